@@ -1,0 +1,30 @@
+defaults:
+  - _self_
+  - data: default
+  - task: mri
+  - mask: equispaced
+  - coils: auto
+  - solver: none
+  - arch: A2_full_64
+  - upsampler: own
+  - input: auto
+  - loss: mae
+  - reg: none
+  - stop: last
+  - recipe: paper
+
+steps: 3000
+lr: 0.008
+seed: 0
+data_consistency: auto  # put the measured samples back; auto: yes, unless that restores the noise
+device: auto  # cpu, cuda or cuda:N
+precision: auto  # float32 or bfloat16; auto: bfloat16 where the hardware has it
+log_every: 100  # steps between the rows of curves.csv
+together: 1  # slices fitted at once on one device
+checkpoint: null  # a network trained by dipexp.train
+out: null  # null: a new folder under outputs/
+export: []  # any of nifti, dicom, cfl, complex
+
+wandb:
+  mode: offline  # online or disabled
+  project: dipexp

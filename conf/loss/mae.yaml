@@ -1,0 +1,2 @@
+name: mae
+_target_: dipexp.losses.MAE

@@ -1,0 +1,4 @@
+name: equispaced
+_target_: dipexp.masks.equispaced
+acceleration: 4
+center_lines: null  # null: 25 at 4x on fastMRI's widths, and in proportion elsewhere

@@ -1,0 +1,1 @@
+"""Reading scans and pictures, and writing them for other tools."""

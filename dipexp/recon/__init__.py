@@ -1,0 +1,1 @@
+"""The reconstruction of a slice, from its samples to its scored image."""

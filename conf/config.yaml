@@ -23,6 +23,8 @@ log_every: 100  # steps between the rows of curves.csv
 together: 1  # slices fitted at once on one device
 checkpoint: null  # a network trained by dipexp.train
 out: null  # null: a new folder under outputs/
+reuse: null  # a folder of other runs or sweeps, whose matching slices are copied, not refitted
+accept_code_change: false  # keep finished slices although the code that made them has changed
 export: []  # any of nifti, dicom, cfl, complex
 
 wandb:

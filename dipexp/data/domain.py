@@ -1,0 +1,100 @@
+"""Whether a bare array is centred k-space, uncentred k-space or images."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dipexp.data.fourier import fft, middle, power
+from dipexp.errors import DataError
+
+SPREAD_OUT = 0.15
+"""A radius, as a share of the matrix, that k-space stays within and white noise (0.33) does not."""
+
+
+def guess_domain(plane: NDArray[Any], real: bool) -> str:
+    """Tell `kspace` from `image` by where the energy of a (coil, row, column) plane gathers.
+
+    K-space is the default, so an array that resembles nothing is taken for it.
+    """
+    plane = np.where(np.isfinite(plane), plane, 0).astype(np.complex128)
+    plane /= abs(plane).max() or 1.0
+    energy = power(plane)
+    domain = "kspace" if _has_echo(energy) else _compare(plane, energy)
+    if real and domain == "kspace":
+        raise DataError(
+            "it holds real numbers, while k-space is complex; say data.domain=image for images, "
+            "or data.domain=kspace to go on"
+        )
+    return domain
+
+
+def _compare(plane: NDArray[Any], energy: NDArray[np.float64]) -> str:
+    if np.median(energy) > 0.999 * energy.max():  # The k-space of a point.
+        return "kspace"
+    as_stored, spectrum = _radius(energy), power(fft(plane))
+
+    def beats(other: NDArray[np.float64], factor: float) -> bool:
+        return _radius(other) < min(as_stored / factor, SPREAD_OUT)
+
+    if beats(spectrum, 4) and _radius(spectrum) < _radius(np.fft.fftshift(energy)):
+        return "image"
+    if beats(np.fft.fftshift(energy), 2):
+        raise DataError(
+            "its k-space has the centre in the corner; say data.domain=fft if it is a plain fft2 "
+            "of the images, or data.domain=corner if it is centred k-space after an ifftshift"
+        )
+    if any(beats(np.fft.fftshift(energy, axis), 4) for axis in (0, 1)):
+        raise DataError(
+            "its k-space is centred along one axis only; fftshift the other, "
+            "or say data.domain=kspace to take it as it is"
+        )
+    if beats(spectrum, 2) or beats(np.fft.fftshift(spectrum), 4):
+        raise DataError(
+            "it could hold coil images or k-space; say data.domain=image or data.domain=kspace"
+        )
+    narrow, wide = sorted(_radius(energy.sum(axis)) for axis in (0, 1))
+    if wide > max(0.1, 6 * narrow) and _ridge_is_even(energy):
+        raise DataError(
+            "its energy peaks along one axis only, as in radial data or with the wrong data.axes=; "
+            "say data.domain=kspace if it is Cartesian k-space"
+        )
+    return "kspace"
+
+
+def _has_echo(energy: NDArray[np.float64]) -> bool:
+    """Whether there is a sharp peak at the centre, judged by samples that every mask keeps."""
+    rows, columns = energy.shape
+    near = energy[middle(rows, min(rows, 17)), columns // 2]
+    sharp = energy[middle(rows, 3), columns // 2].max() > 20 * np.median(near) > 0
+    return bool(sharp) and not _ridge_is_even(energy)
+
+
+def _ridge_is_even(energy: NDArray[np.float64]) -> bool:
+    """Whether most lines are about as strong as the strongest, as spokes through the centre are."""
+    return any(np.quantile(lines := energy.sum(axis), 0.1) > 0.05 * lines.max() for axis in (0, 1))
+
+
+def _radius(energy: NDArray[np.float64]) -> float:
+    """Distance from the centre that holds a third of the energy, as a share of the matrix."""
+    offsets = np.ix_(*((np.arange(size) - size // 2) / size for size in energy.shape))
+    distance = np.sqrt(sum(offset**2 for offset in offsets)).ravel()
+    order = np.argsort(distance)
+    held = np.cumsum(energy.ravel()[order])
+    return float(distance[order[np.searchsorted(held, held[-1] / 3)]]) + 0.5 / max(energy.shape)
+
+
+def to_kspace(plane: NDArray[Any], domain: str, axes: tuple[int, ...]) -> NDArray[Any]:
+    """Centred k-space along `axes`, from any of the domains."""
+    match domain:
+        case "image":
+            return fft(plane, axes)
+        case "corner":
+            return np.fft.fftshift(plane, axes)
+        case "fft":  # A phase ramp moves the image's origin to its centre, and keeps zeros exact.
+            for axis in axes:
+                size = plane.shape[axis]
+                ramp = np.exp(2j * np.pi * np.arange(size) * (size // 2) / size)
+                plane = plane * ramp.astype(np.complex64).reshape(-1, *[1] * (-axis - 1))
+            return np.fft.fftshift(plane, axes)
+    return plane

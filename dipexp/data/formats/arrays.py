@@ -1,0 +1,237 @@
+"""Files that hold arrays with no description: NumPy, MATLAB, BART and plain HDF5."""
+
+import math
+import struct
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dipexp.data.source import HDF5_SUFFIXES, sibling
+from dipexp.errors import DataError
+
+Index = tuple[int | slice, ...]
+MAX_INFLATION = 1100
+"""Deflate shrinks by at most 1032 to 1, so a file this much smaller than its array lacks data."""
+MATLAB_NUMBERS = {"double", "single", "logical"} | {
+    f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
+}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An array that is read a part at a time. Its axes are in the order that its author saw."""
+
+    format: str
+    shape: tuple[int, ...]
+    get: Callable[[Index], NDArray[Any]]
+
+    @classmethod
+    def of(cls, array: NDArray[Any]) -> "Stored":
+        _check_numbers(array.dtype)
+        return cls("array", array.shape, lambda index: array[index])
+
+    def part(self, index: Index = ()) -> NDArray[Any]:
+        """The values at `index`, with a compound of two fields turned into complex numbers."""
+        values = np.asarray(self.get(index + (slice(None),) * (len(self.shape) - len(index))))
+        if names := values.dtype.names:
+            real, imaginary = sorted(names, key=lambda name: name.lower().startswith("i"))
+            return joined(values[real], values[imaginary])
+        return values
+
+    @property
+    def real(self) -> bool:
+        return not np.iscomplexobj(self.part((slice(0, 1),) * len(self.shape)))
+
+
+def joined(real: NDArray[Any], imaginary: NDArray[Any]) -> NDArray[Any]:
+    values = np.empty(real.shape, np.result_type(real.dtype, np.complex64))
+    values.real, values.imag = real, imaginary
+    return values
+
+
+def arrays_in(path: Path) -> dict[str, Stored]:
+    """Every array of numbers in a file, by name. Nothing is unpickled."""
+    match path.suffix.lower():
+        case ".npy":
+            with path.open("rb") as file:
+                return {"": _mapped("NumPy", path, *_npy_header(file), offset=file.tell())}
+        case ".npz":
+            return _npz(path)
+        case ".cfl":
+            return {"": _cfl(path)}
+        case ".mat":
+            return _matlab(path)
+        case suffix if suffix in HDF5_SUFFIXES:
+            return hdf5_arrays(path)
+    raise DataError(f"the suffix {path.suffix!r} is not that of a format that holds arrays")
+
+
+def choose(arrays: dict[str, Stored], usual: tuple[str, ...]) -> list[str]:
+    """The arrays that could be meant: those with a `usual` name, or else all of any size."""
+    large = [name for name, array in arrays.items() if sum(n > 1 for n in array.shape) > 1]
+    named = [name for name in large if name.rpartition("/")[2].lower() in usual]
+    return named or large or list(arrays)
+
+
+def _check_numbers(dtype: np.dtype[Any]) -> None:
+    if not _are_numbers(dtype):
+        raise DataError(f"it holds {'pickled objects' if dtype.hasobject else dtype}, not numbers")
+
+
+def _are_numbers(dtype: np.dtype[Any]) -> bool:
+    if dtype.names:
+        initials = sorted(name[0].lower() for name in dtype.names)
+        return initials == ["i", "r"] and all(dtype[name].kind in "iuf" for name in dtype.names)
+    return dtype.kind in "biufc"
+
+
+def _check_held(shape: tuple[int, ...], itemsize: int, held: int) -> None:
+    if min(shape, default=0) < 0 or math.prod(shape) * itemsize > held:
+        raise DataError(f"truncated: its header claims an array of {shape}, more than it holds")
+
+
+def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    old = np.lib.format.read_magic(file) == (1, 0)
+    return (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(
+        file
+    )
+
+
+def _mapped(
+    format: str, path: Path, shape: tuple[int, ...], fortran: bool, dtype: Any, offset: int = 0
+) -> Stored:
+    _check_numbers(dtype)
+    _check_held(shape, dtype.itemsize, path.stat().st_size - offset)
+
+    def get(index: Index) -> NDArray[Any]:
+        # Mapped anew each time, so that the pages of earlier slices do not stay resident.
+        return np.array(np.memmap(path, dtype, "r", offset, shape, "F" if fortran else "C")[index])
+
+    return Stored(format, shape, get)
+
+
+def _cfl(path: Path) -> Stored:
+    header = sibling(path, ".hdr")
+    if header is None:
+        raise DataError(f"its header, {path.stem}.hdr, is missing")
+    lines = [line.strip() for line in header.read_text("latin-1").splitlines()]
+    start = lines.index("# Dimensions") if "# Dimensions" in lines else 0
+    sizes = next((line.split() for line in lines[start:] if line and line[0] != "#"), [])
+    if not sizes or not all(size.isdecimal() for size in sizes):
+        raise DataError(f"its header, {header.name}, gives no dimensions")
+    shape = tuple(map(int, sizes))
+    while len(shape) > 4 and shape[-1] == 1:
+        shape = shape[:-1]
+    if math.prod(shape) * 8 < path.stat().st_size:
+        raise DataError(f"it holds more than the array of {shape} that {header.name} describes")
+    return _mapped("BART", path, shape, True, np.dtype("<c8"))
+
+
+def _npz(path: Path) -> dict[str, Stored]:
+    arrays = {}
+    with zipfile.ZipFile(path) as archive, path.open("rb") as raw:
+        for entry in archive.infolist():
+            if not entry.filename.endswith(".npy"):
+                continue
+            with archive.open(entry) as file:
+                shape, fortran, dtype = _npy_header(file)
+                start = file.tell()
+            if not _are_numbers(dtype):
+                continue
+            name = entry.filename.removesuffix(".npy")
+            held = min(entry.file_size - start, MAX_INFLATION * path.stat().st_size)
+            _check_held(shape, dtype.itemsize, held)
+            if entry.compress_type == zipfile.ZIP_STORED:
+                raw.seek(entry.header_offset + 26)  # The lengths of the entry's name and extras.
+                start += entry.header_offset + 30 + sum(struct.unpack("<HH", raw.read(4)))
+                arrays[name] = _mapped("NumPy", path, shape, fortran, dtype, start)
+            else:
+                arrays[name] = _whole("NumPy", path, name, shape)
+    return arrays
+
+
+def _matlab(path: Path) -> dict[str, Stored]:
+    import h5py
+
+    if h5py.is_hdf5(path):
+        return hdf5_arrays(path, matlab=True)
+    from scipy.io import whosmat
+
+    arrays = {}
+    for name, shape, kind in whosmat(path):
+        _check_held(shape, kind in MATLAB_NUMBERS, MAX_INFLATION * path.stat().st_size)
+        if kind in MATLAB_NUMBERS:
+            arrays[name] = _whole("MATLAB", path, name, shape)
+        elif kind == "struct" and math.prod(shape) == 1:
+            for field, array in _fields(name, _load(path, name, _stamp(path))).items():
+                arrays[field] = _whole("MATLAB", path, field, array.shape)
+    return arrays
+
+
+def _fields(name: str, value: Any) -> dict[str, NDArray[Any]]:
+    """The arrays of numbers in a MATLAB struct, named `struct/field`."""
+    if not isinstance(value, np.ndarray):
+        return {}
+    if value.dtype.names and value.size == 1:
+        parts = (_fields(f"{name}/{field}", value[field].item()) for field in value.dtype.names)
+        return {field: array for part in parts for field, array in part.items()}
+    return {name: value} if _are_numbers(value.dtype) else {}
+
+
+def _whole(format: str, path: Path, name: str, shape: tuple[int, ...]) -> Stored:
+    """An array in a format that cannot be read in parts."""
+
+    def get(index: Index) -> NDArray[Any]:
+        top = name.partition("/")[0] if format == "MATLAB" else name
+        return _fields(top, _load(path, top, _stamp(path)))[name][index]
+
+    return Stored(format, shape, get)
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+@lru_cache(maxsize=1)
+def _load(path: Path, name: str, stamp: tuple[int, ...]) -> Any:
+    """Only the latest array stays in memory, however many files are open."""
+    with path.open("rb") as file:
+        if path.suffix.lower() == ".npz":
+            return np.load(file, allow_pickle=False)[name]
+        from scipy.io import loadmat
+
+        return loadmat(file, variable_names=[name])[name]
+
+
+def hdf5_arrays(path: Path, matlab: bool = False) -> dict[str, Stored]:
+    """MATLAB 7.3 is HDF5 with the axes reversed."""
+    import h5py
+
+    arrays, order = {}, slice(None, None, -1 if matlab else 1)
+
+    def add(name: str, node: Any) -> None:
+        if not isinstance(node, h5py.Dataset) or name.startswith("#") or node.shape is None:
+            return
+        if not _are_numbers(node.dtype) or node.attrs.get("MATLAB_class") == b"char":
+            return
+        if node.external or node.is_virtual:
+            raise DataError(f"its dataset {name!r} is stored in other files")
+        _check_held(node.shape, node.dtype.itemsize, MAX_INFLATION * path.stat().st_size)
+
+        def get(index: Index) -> NDArray[Any]:
+            with h5py.File(path, "r", locking=False) as file:
+                values = np.asarray(file[name][index[order]])
+            return values.T if matlab else values
+
+        arrays[name] = Stored("MATLAB 7.3" if matlab else "HDF5", node.shape[order], get)
+
+    with h5py.File(path, "r", locking=False) as file:
+        file.visititems(add)
+    return arrays

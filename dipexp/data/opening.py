@@ -14,6 +14,7 @@ from dipexp.data.pictures import PictureScan, as_pixels, example_picture, read_p
 from dipexp.data.scan import KspaceScan, Scan
 from dipexp.data.simulate import example_scan
 from dipexp.data.source import (
+    HDF5_SUFFIXES,
     PICTURE_SUFFIXES,
     PICTURE_TASKS,
     SCAN_SUFFIXES,
@@ -54,4 +55,12 @@ def _read(path: Path, options: Options) -> Volume:
         raise DataError("it is a picture; say task=denoise, task=inpaint or task=deblur")
     if suffix not in SCAN_SUFFIXES:
         raise DataError(f"its suffix is not one of {', '.join(SCAN_SUFFIXES)}")
+    if suffix in HDF5_SUFFIXES:
+        from dipexp.data.formats.hdf5 import read_hdf5
+
+        return read_hdf5(path, options)
+    if suffix == ".dat":
+        from dipexp.data.formats.twix import read_twix
+
+        return read_twix(path)
     return read_arrays(arrays_in(path), options)

@@ -69,7 +69,8 @@ class KspaceScan(Scan):
         if options.maps_path:
             self._maps = read_maps(options.maps_path, len(self), volume.shape, volume.transposed)
         if options.prewhiten and volume.noise is not None:
-            self._whitener, self._noise_std = whitener(volume.noise)
+            self._whitener, deviation = whitener(volume.noise)
+            self._noise_std = volume.noise_gain and deviation * volume.noise_gain**0.5
             self.notes.append("Prewhitened the coils with the noise scan.")
         self._compress = options.compress if (options.compress or coils) < coils else None
         if self._compress:
@@ -177,8 +178,8 @@ class KspaceScan(Scan):
 
     @cached_property
     def _peak(self) -> float:
-        if self.volume.peak and self._whitener is None and not self._compress:
-            return self.volume.peak
+        if self.volume.peak and not self._compress and (stated := self.volume.peak()):
+            return stated
         count = min(len(self), max(3, PEAK_SAMPLES // int(np.prod(self.volume.shape))))
         peaks = [0.0]
         for index in np.linspace(0, len(self) - 1, count).round().astype(int).tolist():

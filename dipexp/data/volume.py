@@ -35,10 +35,25 @@ class Geometry:
     thickness: float
     step: float
     """From one slice to the next."""
+    places: int
+    """Slices in one volume. Repetitions and contrasts bring further volumes."""
     centres: NDArray[np.float64] | None = None
     """(slice, 3): where the pixel at `size // 2` lies."""
     directions: NDArray[np.float64] | None = None
     """(slice, 2, 3): the unit vectors along which the row and the column index grow."""
+
+    @classmethod
+    def unknown(cls, count: int) -> "Geometry":
+        return cls((1.0, 1.0), 1.0, 1.0, count)
+
+    def place(self, index: int, size: tuple[int, ...]) -> tuple[NDArray[np.float64], ...]:
+        """An image's first pixel and its two directions; an axial stack where none are known."""
+        if self.centres is None or self.directions is None:
+            centre = np.array([0, 0, index % self.places * self.step])
+            directions = np.array([[0.0, 1, 0], [1, 0, 0]])
+        else:
+            centre, directions = self.centres[index], self.directions[index]
+        return centre - (np.array(size) // 2 * self.pixel) @ directions, directions
 
 
 @dataclass
@@ -54,9 +69,11 @@ class Volume:
     encoded: tuple[range | None, range | None] = (None, None)
     """The rows and columns that the header says the scan spans."""
     noise: NDArray[np.complex128] | None = None
-    """(coil, coil): the covariance of one sample's noise."""
-    peak: float | None = None
-    """Of the volume's image, where the file states it in the units of its k-space."""
+    """(coil, coil): the covariance of the noise scan."""
+    noise_gain: float | None = None
+    """The variance of the data's noise over the noise scan's, where both bandwidths are known."""
+    peak: Callable[[], float | None] | None = None
+    """Finds the peak of the volume's image without reading it all, where the file allows."""
     acquisition: str | None = None
     geometry: Geometry | None = None
     transposed: bool = False

@@ -1,0 +1,65 @@
+"""One series of DICOM MR images. It names no patient, date, site or source file."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom import Dataset, uid
+
+from dipexp.data.volume import Geometry
+from dipexp.files import atomic
+
+LEFT_EMPTY = (
+    "PatientName PatientID PatientBirthDate PatientSex PatientPosition StudyDate StudyTime StudyID "
+    "ReferringPhysicianName AccessionNumber PositionReferenceIndicator Manufacturer Laterality "
+    "ScanOptions MRAcquisitionType RepetitionTime EchoTime EchoTrainLength"
+)
+"""What the standard requires to be present, though it may have no value."""
+
+
+def write_dicom(
+    folder: Path, images: NDArray[np.float32], indices: Sequence[int], geometry: Geometry | None
+) -> None:
+    """Pixels are 16-bit, and `RescaleSlope` brings them back to the scan's units."""
+    geometry = geometry or Geometry.unknown(max(indices) + 1)
+    slope = _decimal(float(images.max()) / 65535 or 1.0)
+    digest = hashlib.sha256(folder.name.encode(errors="replace") + images.tobytes()).hexdigest()
+
+    def identifier(role: str) -> str:
+        """The same images get the same identifiers, so a repeated export stays one series."""
+        number = int.from_bytes(hashlib.sha256(f"{digest} {role}".encode()).digest()[:16])
+        return f"2.25.{number}"
+
+    for index, image in zip(indices, images, strict=True):
+        corner, (down, across) = geometry.place(index, image.shape)
+        data = Dataset()
+        data.update(dict.fromkeys(LEFT_EMPTY.split()))
+        data.SOPClassUID, data.SOPInstanceUID = uid.MRImageStorage, identifier(str(index))
+        data.StudyInstanceUID, data.SeriesInstanceUID = identifier("study"), identifier("series")
+        data.FrameOfReferenceUID = identifier("frame")
+        data.Modality, data.ImageType = "MR", ["DERIVED", "SECONDARY", "OTHER"]
+        data.ScanningSequence, data.SequenceVariant = "RM", "NONE"
+        data.SeriesNumber, data.InstanceNumber = 1, index + 1
+        data.AcquisitionNumber = index // geometry.places + 1
+        unplaced = "" if geometry.directions is not None else ", orientation unknown"
+        data.SeriesDescription = f"dipexp, for research only{unplaced}"
+        data.PixelSpacing = _decimals(geometry.pixel)
+        data.SliceThickness = _decimal(geometry.thickness)
+        data.ImagePositionPatient = _decimals(corner)
+        data.ImageOrientationPatient = _decimals([*across, *down])
+        data.RescaleSlope, data.RescaleIntercept = slope, "0"
+        levels = np.round(image / np.float64(slope)).clip(0, 65535).astype(np.uint16)
+        data.set_pixel_data(levels, "MONOCHROME2", 16, generate_instance_uid=False)
+        with atomic(folder / f"{index:04d}.dcm") as scratch:
+            data.save_as(scratch, enforce_file_format=True)
+
+
+def _decimal(value: float) -> str:
+    """Within the 16 characters that DICOM allows."""
+    return f"{value:.9g}"
+
+
+def _decimals(values: Iterable[float]) -> list[str]:
+    return [_decimal(value) for value in values]

@@ -21,6 +21,7 @@ device: auto  # cpu, cuda or cuda:N
 precision: auto  # float32 or bfloat16; auto: bfloat16 where the hardware has it
 log_every: 100  # steps between the rows of curves.csv
 together: 1  # slices fitted at once on one device
+slices_per_job: null  # with -m: split each cell into jobs of this many slices
 checkpoint: null  # a network trained by dipexp.train
 out: null  # null: a new folder under outputs/
 reuse: null  # a folder of other runs or sweeps, whose matching slices are copied, not refitted

@@ -15,7 +15,9 @@ defaults:
 
 steps: 3000
 lr: 0.008
+lr_decay: 0.0  # the last share of the steps, over which lr falls linearly to 0
 seed: 0
+scaling: auto  # output: k-space takes the norm of the first output; peak: zero-filled peaks at 1
 data_consistency: auto  # put the measured samples back; auto: yes, unless that restores the noise
 device: auto  # cpu, cuda or cuda:N
 precision: auto  # float32 or bfloat16; auto: bfloat16 where the hardware has it
@@ -27,6 +29,10 @@ out: null  # null: a new folder under outputs/
 reuse: null  # a folder of other runs or sweeps, whose matching slices are copied, not refitted
 accept_code_change: false  # keep finished slices although the code that made them has changed
 export: []  # any of nifti, dicom, cfl, complex
+
+input:
+  channels: auto  # of noise; auto: the architecture's width
+  scale: 0.1  # the noise is uniform from 0 to this
 
 wandb:
   mode: offline  # online or disabled

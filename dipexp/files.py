@@ -1,5 +1,6 @@
 """Writing files so that an interruption never leaves half of one."""
 
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ def atomic(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
         yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -5,3 +5,4 @@ skips: full  # zero, half, full, or how many of the deepest levels have one
 width: 64
 kernel: 3
 upsampler: nearest
+init: default  # or kaiming

@@ -1,1 +1,2 @@
 name: last
+_target_: dipexp.stopping.Stop

@@ -1,0 +1,9 @@
+name: conv_decoder
+_target_: dipexp.networks.Decoder
+needs: noise
+depth: 7
+width: 256
+kernel: 3
+bias: true
+upsampler: nearest
+init: default

@@ -1,0 +1,9 @@
+name: deep_decoder
+_target_: dipexp.networks.Decoder
+needs: noise
+depth: 7
+width: 256
+kernel: 1
+bias: false
+upsampler: bilinear
+init: default

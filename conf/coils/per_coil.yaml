@@ -1,0 +1,2 @@
+name: per_coil
+_target_: dipexp.coils.models.CoilModel

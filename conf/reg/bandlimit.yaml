@@ -1,0 +1,4 @@
+bandlimit:
+  _target_: dipexp.regularizers.BandLimit
+  size: 3
+  sigma: [0.5, 2.0]

@@ -1,0 +1,3 @@
+l2:
+  _target_: dipexp.regularizers.WeightDecay
+  weight: 1.0e-5

@@ -1,0 +1,3 @@
+lipschitz:
+  _target_: dipexp.regularizers.Lipschitz
+  weight: 1.0

@@ -1,0 +1,3 @@
+tv:
+  _target_: dipexp.regularizers.TotalVariation
+  weight: 1.0e-3

@@ -1,0 +1,4 @@
+name: sense
+_target_: dipexp.solvers.Sense
+weight: 0.01
+steps: 30

@@ -1,0 +1,2 @@
+name: zero_filled
+_target_: dipexp.solvers.Solver

@@ -1,0 +1,3 @@
+name: deblur
+blur: 1.6  # deviation of the Gaussian, in pixels
+noise: 0.01

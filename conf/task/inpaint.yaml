@@ -1,0 +1,3 @@
+name: inpaint
+missing: 0.5  # share of the pixels dropped at random, unless mask=file
+noise: 0.0

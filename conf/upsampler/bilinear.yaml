@@ -1,0 +1,2 @@
+name: bilinear
+_target_: dipexp.networks.upsamplers.Bilinear

@@ -1,0 +1,2 @@
+name: nearest
+_target_: dipexp.networks.upsamplers.Nearest

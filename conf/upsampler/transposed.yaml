@@ -1,0 +1,2 @@
+name: transposed
+_target_: dipexp.networks.upsamplers.Transposed

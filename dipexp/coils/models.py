@@ -1,0 +1,65 @@
+"""Coil models: each gives the operator S from the unknown image to coil images."""
+
+import torch
+from torch import Tensor
+
+from dipexp.coils.espirit import calibration_region, eigenmaps, orthonormal
+from dipexp.operators import Identity, Operator, Sensitivities
+
+SMALLEST_REGION = 6
+WRAPPED_SHARE = 0.005
+"""Of the pixels, that must have a second eigenvalue near 1 for a second set to be kept."""
+
+
+class CoilModel:
+    """One image for each coil, with no maps."""
+
+    def needs(self, mask: Tensor) -> Tensor:
+        """The samples of `mask` that calibration reads, which therefore cannot be held out."""
+        return torch.zeros_like(mask)
+
+    def calibrate(self, kspace: Tensor, mask: Tensor, notes: list[str]) -> Operator:
+        return Identity((mask.shape[0], mask.shape[1]))
+
+
+class GivenMaps(CoilModel):
+    """The user's maps (set, coil, row, column). Only their direction at each pixel matters."""
+
+    def __init__(self, maps: Tensor) -> None:
+        self.maps = maps
+
+    def calibrate(self, kspace: Tensor, mask: Tensor, notes: list[str]) -> Operator:
+        peak = self.maps.cdouble().abs().amax((0, 1)).clamp_min(1e-300)
+        return Sensitivities(orthonormal((self.maps / peak).to(kspace)))
+
+
+class Espirit(CoilModel):
+    """Up to `sets` sets of maps from at most `region` samples a side about the centre. Each is
+    zero where its eigenvalue is below `crop`."""
+
+    def __init__(self, region: int, kernel: int, threshold: float, crop: float, sets: int) -> None:
+        self.region, self.kernel, self.threshold = region, kernel, threshold
+        self.crop, self.sets = crop, sets
+
+    def needs(self, mask: Tensor) -> Tensor:
+        box = torch.zeros_like(mask)
+        box[calibration_region(mask, self.region)] = True
+        return box
+
+    def calibrate(self, kspace: Tensor, mask: Tensor, notes: list[str]) -> Operator:
+        calibration = kspace[:, *calibration_region(mask, self.region)]
+        coils, rows, columns = calibration.shape
+        if coils == 1:
+            return super().calibrate(kspace, mask, notes)
+        if min(rows, columns) < SMALLEST_REGION or not calibration.any():
+            notes.append(
+                f"The fully sampled centre, {rows}x{columns}, is too small for coil maps, so each "
+                "coil's image was reconstructed."
+            )
+            return super().calibrate(kspace, mask, notes)
+        kernel = min(self.kernel, min(rows, columns) // 2)
+        size = (mask.shape[0], mask.shape[1])
+        maps, values = eigenmaps(calibration, size, kernel, self.threshold, min(self.sets, coils))
+        kept = values > self.crop
+        sets = max(1, int((kept.float().mean((1, 2)) > WRAPPED_SHARE).sum()))
+        return Sensitivities((maps * kept[:, None])[:sets])

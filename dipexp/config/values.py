@@ -1,0 +1,119 @@
+"""The values that each setting may take."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from omegaconf import DictConfig, ListConfig, OmegaConf
+
+from dipexp.errors import ConfigError
+
+
+class Rule(NamedTuple):
+    accepts: Callable[[Any], bool]
+    description: str
+
+
+def whole(least: int, most: float = math.inf) -> Rule:
+    limits = f"from {least} to {most}" if most < math.inf else f"of at least {least}"
+    return Rule(lambda v: type(v) is int and least <= v <= most, f"a whole number {limits}")
+
+
+def number(accepts: Callable[[float], bool], description: str) -> Rule:
+    return Rule(lambda v: type(v) in (int, float) and math.isfinite(v) and accepts(v), description)
+
+
+def one_of(*values: Any) -> Rule:
+    words = ", ".join("null" if v is None else str(v).lower() for v in values)
+    return Rule(lambda v: any(v == x and type(v) is type(x) for x in values), words)
+
+
+def either(a: Rule, b: Rule) -> Rule:
+    return Rule(lambda v: a.accepts(v) or b.accepts(v), f"{a.description}, or {b.description}")
+
+
+POSITIVE = number(lambda v: v > 0, "a number above 0")
+WEIGHT = number(lambda v: v >= 0, "a number of at least 0")
+SHARE = number(lambda v: 0 < v < 1, "a number between 0 and 1")
+FRACTION = number(lambda v: 0 <= v <= 1, "a number from 0 to 1")
+ODD = Rule(lambda v: whole(1, 255).accepts(v) and v % 2 == 1, "an odd number, such as 3 or 5")
+RANGE = Rule(
+    lambda v: (
+        isinstance(v, ListConfig) and len(v) == 2 and all(map(POSITIVE.accepts, v)) and v[0] <= v[1]
+    ),
+    "a range such as [0.5,2.0]",
+)
+FLAG, NULL = one_of(True, False), one_of(None)
+DEVICE = Rule(
+    lambda v: bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(v))), "auto, cpu, cuda or cuda:N"
+)
+
+RULES = {
+    "steps": whole(0),
+    "lr": POSITIVE,
+    "lr_decay": FRACTION,
+    "seed": whole(0),
+    "log_every": whole(1),
+    "together": whole(1),
+    "data_consistency": FLAG,
+    "scaling": one_of("output", "peak"),
+    "device": DEVICE,
+    "precision": one_of("auto", "float32", "bfloat16"),
+    "wandb.mode": one_of("offline", "online", "disabled"),
+    "data.added_noise": WEIGHT,
+    "task.noise": WEIGHT,
+    "task.missing": SHARE,
+    "task.blur": POSITIVE,
+    "mask.acceleration": number(lambda v: v >= 1, "a number of at least 1"),
+    "mask.center_lines": either(whole(0), NULL),
+    "mask.seed": whole(0),
+    "coils.region": whole(6),
+    "coils.kernel": whole(2, 16),
+    "coils.threshold": SHARE,
+    "coils.crop": number(lambda v: 0 <= v < 1, "a number from 0 to below 1"),
+    "coils.sets": whole(1),
+    "solver.weight": either(POSITIVE, NULL),
+    "solver.steps": whole(5),
+    "arch.depth": whole(1, 32),
+    "arch.width": whole(1, 4096),
+    "arch.skips": either(one_of("zero", "half", "full"), whole(0)),
+    "arch.kernel": ODD,
+    "arch.init": one_of("default", "kaiming"),
+    "arch.residual": FLAG,
+    "arch.unrolls": whole(1),
+    "arch.cg_steps": whole(1),
+    "arch.weight": POSITIVE,
+    "arch.window": whole(1, 32),
+    "arch.patch": whole(1, 16),
+    "upsampler.stages": whole(0),
+    "upsampler.taps": ODD,
+    "upsampler.cutoff": SHARE,
+    "upsampler.beta": WEIGHT,
+    "input.channels": whole(1, 4096),
+    "input.scale": POSITIVE,
+    "loss.sigma": either(POSITIVE, NULL),
+    "loss.probe": POSITIVE,
+    "loss.damping": POSITIVE,
+    "loss.steps": whole(1),
+    "reg.bandlimit.size": ODD,
+    "reg.bandlimit.sigma": RANGE,
+    "reg.bandlimit_fixed.size": ODD,
+    "reg.bandlimit_fixed.sigma": POSITIVE,
+    "reg.lipschitz.weight": WEIGHT,
+    "reg.tv.weight": WEIGHT,
+    "reg.l2.weight": WEIGHT,
+    "stop.share": SHARE,
+    "stop.window": whole(1),
+}
+
+
+def check_values(cfg: DictConfig) -> None:
+    """Options that users wrote themselves are left to check their own settings."""
+    absent = object()
+    for key, rule in RULES.items():
+        value = OmegaConf.select(cfg, key, default=absent)
+        target = OmegaConf.select(cfg, f"{key.rpartition('.')[0]}._target_") if "." in key else None
+        ours = target is None or target.startswith("dipexp.")
+        if ours and value is not absent and not rule.accepts(value):
+            raise ConfigError(f"{key}={value} is not valid. It takes {rule.description}.")

@@ -1,0 +1,108 @@
+"""Ways to double the size of an activation."""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Upsampler(nn.Module):
+    """One stage's upsampler, for `channels` channels. Stage 0 is the one nearest the output."""
+
+    factor = 2
+    fixed_filter = True
+    """Whether it filters every channel alike, so that a 1x1 convolution can go before it."""
+
+    def __init__(self, channels: int, stage: int) -> None:
+        super().__init__()
+
+
+MakeUpsampler = Callable[[int, int], Upsampler]
+
+
+class NoUpsampling(Upsampler):
+    """The network works at full size throughout."""
+
+    factor = 1
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x
+
+
+class Nearest(Upsampler):
+    def forward(self, x: Tensor) -> Tensor:
+        return F.interpolate(x, scale_factor=2)
+
+
+class Bilinear(Upsampler):
+    def forward(self, x: Tensor) -> Tensor:
+        return F.interpolate(x, scale_factor=2, mode="bilinear")
+
+
+class Transposed(Upsampler):
+    """A learned 4x4 transposed convolution."""
+
+    fixed_filter = False
+
+    def __init__(self, channels: int, stage: int) -> None:
+        super().__init__(channels, stage)
+        self.conv = nn.ConvTranspose2d(channels, channels, 4, stride=2, padding=1, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.conv(x)
+
+
+def kaiser_taps(taps: int, cutoff: float, beta: float) -> Tensor:
+    """A windowed sinc of unit sum, with `cutoff` as a share of the Nyquist frequency."""
+    sinc = torch.sinc(cutoff * (torch.arange(taps) - (taps - 1) / 2))
+    response = sinc * torch.kaiser_window(taps, periodic=False, beta=beta)
+    return response / response.sum()
+
+
+class Kaiser(Bilinear):
+    """Zero insertion with gain 4, reflect padding and a Kaiser low-pass, in the last `stages`
+    stages. Earlier stages are bilinear."""
+
+    def __init__(
+        self, channels: int, stage: int, stages: int, taps: int, cutoff: float, beta: float
+    ) -> None:
+        super().__init__(channels, stage)
+        self.taps = kaiser_taps(taps, cutoff, beta) if stage < stages else None
+        self._matrices: dict[int, Tensor] = {}
+
+    def _matrix(self, length: int, taps: Tensor, device: torch.device) -> Tensor:
+        """The whole operation along one axis, (2 length, length)."""
+        if length not in self._matrices:
+            doubled, period = 2 * length, 4 * length - 2
+            source = torch.arange(doubled)[:, None] + torch.arange(len(taps)) - len(taps) // 2
+            source = torch.minimum(source % period, -source % period)
+            matrix = torch.zeros(doubled, doubled).scatter_add_(1, source, taps.expand(doubled, -1))
+            self._matrices[length] = 2 * matrix[:, ::2].to(device)
+        return self._matrices[length]
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.taps is None:
+            return super().forward(x)
+        _, channels, rows, columns = x.shape
+        down, across = (self._matrix(n, self.taps, x.device) for n in (rows, columns))
+        wide = torch.bmm(across.expand(rows, -1, -1), x.squeeze(0).permute(1, 2, 0))
+        return (down @ wide.flatten(1)).view(1, 2 * rows, -1, channels).permute(0, 3, 1, 2)
+
+
+def conv_after_nearest(x: Tensor, weight: Tensor, beside: Tensor | None = None) -> Tensor:
+    """conv2d(cat(beside, nearest(x)), weight) with zero padding, as one transposed convolution.
+
+    Each pixel of `x` is seen through the kernel at four offsets, so the four add up to a kernel
+    one tap wider, applied at a quarter of the pixels. `beside` is already of the doubled size:
+    each of its four pixel phases becomes a channel, seen through the kernel at its own offset.
+    """
+    taps = weight.transpose(0, 1).flip(2, 3)
+    split = 0 if beside is None else beside.shape[1]
+    kernel = F.avg_pool2d(taps[split:], 2, stride=1, padding=1, divisor_override=1)
+    if beside is not None:
+        offsets = [F.pad(taps[:split], (j, 1 - j, i, 1 - i)) for i in (0, 1) for j in (0, 1)]
+        kernel = torch.cat([torch.stack(offsets, 1).flatten(0, 1), kernel])
+        phases = F.pixel_unshuffle(beside, 2).contiguous(memory_format=torch.channels_last)
+        x = torch.cat([phases, x], 1)
+    return F.conv_transpose2d(x, kernel, stride=2, padding=weight.shape[-1] // 2)

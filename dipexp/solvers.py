@@ -1,0 +1,130 @@
+"""Classical reconstructions."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Generator, Tensor
+
+from dipexp.linalg import conjugate_gradient
+from dipexp.masks import hold_out
+from dipexp.operators import inner, power
+from dipexp.problem import Problem
+
+Prox = Callable[[Tensor], Tensor]
+
+
+class Solution(NamedTuple):
+    x: Tensor
+    weight: float | None = None
+
+
+class Solver:
+    """Zero-filled: A^H y."""
+
+    def __call__(self, problem: Problem, generator: Generator) -> Solution:
+        return Solution(problem.A.adjoint(problem.y))
+
+
+class Sense(Solver):
+    """argmin |A x - y|^2 + weight |x|^2, by conjugate gradients."""
+
+    def __init__(self, weight: float, steps: int) -> None:
+        self.weight, self.steps = weight, steps
+
+    def __call__(self, problem: Problem, generator: Generator) -> Solution:
+        A = problem.A
+        x = conjugate_gradient(A, A.adjoint(problem.y), self.weight, self.steps)
+        return Solution(x, self.weight)
+
+
+class Sparse(Solver):
+    """argmin |A x - y|^2 / 2 + weight R(x), by FISTA, for an image whose peak is about 1.
+
+    With no `weight`, it is halved from `LARGEST` for as long as that predicts held-out samples
+    better.
+    """
+
+    LARGEST, HALVINGS, HELD_OUT = 0.128, 10, 0.1
+
+    def __init__(self, weight: float | None, steps: int) -> None:
+        self.weight, self.steps = weight, steps
+
+    def prox(self, weight: float) -> Prox:
+        raise NotImplementedError
+
+    def solve(self, problem: Problem, weight: float, steps: int, x: Tensor | None = None) -> Tensor:
+        A, prox = problem.A, self.prox(weight)
+        u = A.adjoint(problem.y)
+        ahead = x = u if x is None else x
+        for step in range(steps):
+            x, previous = prox(ahead - A.normal(ahead) + u), x
+            ahead = x + step / (step + 3) * (x - previous)
+        return x
+
+    def __call__(self, problem: Problem, generator: Generator) -> Solution:
+        if self.weight is not None:
+            return Solution(self.solve(problem, self.weight, self.steps), self.weight)
+        held = hold_out(problem.mask, self.HELD_OUT, generator)
+        kept, unseen = problem.subset(~held), problem.subset(held)
+        x, best = None, (float("inf"), self.LARGEST, None)
+        for halvings in range(self.HALVINGS):
+            weight = self.LARGEST / 2**halvings
+            x = self.solve(kept, weight, self.steps // 5, x)
+            residual = unseen.A.apply(x) - unseen.y
+            if (error := float(inner(residual, residual))) > best[0]:
+                break
+            best = (error, weight, x)
+        return Solution(self.solve(problem, best[1], self.steps, best[2]), best[1])
+
+
+def shrink(x: Tensor, threshold: float) -> Tensor:
+    """Soft thresholding of the magnitude."""
+    return x * (1 - threshold * power(x).clamp_min(1e-30).rsqrt()).clamp_min(0)
+
+
+class Wavelet(Sparse):
+    """R is the L1 norm of the Haar wavelet details, averaged over every shift of the grid."""
+
+    LEVELS = 3
+
+    def prox(self, weight: float) -> Prox:
+        return lambda x: self._denoise(x, weight / 2, 0)
+
+    def _denoise(self, x: Tensor, threshold: float, level: int) -> Tensor:
+        if level == self.LEVELS:
+            return x
+        bands = x[None]
+        for axis in (-1, -2):
+            shifted = bands.roll(2**level, axis)
+            bands = torch.cat([bands + shifted, bands - shifted])
+        bands *= 0.25
+        bands[0] = self._denoise(bands[0], threshold / 4, level + 1)
+        bands[1:] = shrink(bands[1:], threshold)
+        for axis in (-2, -1):
+            sums, differences = bands.chunk(2)
+            bands = sums + differences + (sums - differences).roll(-(2**level), axis)
+        return 0.25 * bands[0]
+
+
+class TotalVariation(Sparse):
+    """R is the sum of the gradient's magnitude."""
+
+    DUAL_STEPS = 3
+
+    def prox(self, weight: float) -> Prox:
+        dual: list[Tensor] = []  # carried from call to call, so that a few steps suffice
+
+        def divergence(p: Tensor) -> Tensor:
+            return p[0] - p[0].roll(1, -2) + p[1] - p[1].roll(1, -1)
+
+        def denoise(x: Tensor) -> Tensor:
+            p = dual.pop() if dual else x.new_zeros(2, *x.shape)
+            for _ in range(self.DUAL_STEPS):
+                z = x + divergence(p)
+                p = p + torch.stack([z.roll(-1, -2) - z, z.roll(-1, -1) - z]) / 8
+                p = p * (weight * power(p).sum(0).clamp_min(1e-30).rsqrt()).clamp_max(1)
+            dual.append(p)
+            return x + divergence(p)
+
+        return denoise

@@ -1,0 +1,46 @@
+"""Rules for when a fit ends."""
+
+import torch
+from torch import Tensor
+
+from dipexp.operators import as_real
+from dipexp.problem import Problem
+
+
+class Stop:
+    """Run all the steps."""
+
+    share = 0.0
+    """Of the samples, to keep out of the fit."""
+
+    def begin(self, held_out: Problem | None) -> None:
+        """Called once, with the samples that were kept out."""
+
+    def observe(self, x: Tensor) -> None:
+        """Called within every step, so it must not read a value back from the device."""
+
+    def done(self, step: int) -> bool:
+        return False
+
+
+class SelfValidation(Stop):
+    """After three windows, stop when a window's mean held-out error exceeds the one before."""
+
+    def __init__(self, share: float, window: int) -> None:
+        self.share, self.window = share, window
+        self.errors: list[float] = []
+
+    def begin(self, held_out: Problem | None) -> None:
+        assert held_out is not None
+        self.held_out = held_out
+        self.total = torch.zeros((), device=held_out.y.device)
+
+    def observe(self, x: Tensor) -> None:
+        self.total += as_real(self.held_out.A.apply(x) - self.held_out.y).abs().mean()
+
+    def done(self, step: int) -> bool:
+        if step % self.window:
+            return False
+        self.errors.append(float(self.total) / self.window)
+        self.total.zero_()
+        return len(self.errors) > 3 and self.errors[-1] > self.errors[-2]

@@ -21,6 +21,12 @@ def guess_domain(plane: NDArray[Any], real: bool) -> str:
     plane /= abs(plane).max() or 1.0
     energy = power(plane)
     domain = "kspace" if _has_echo(energy) else _compare(plane, energy)
+    narrow, wide = sorted(_radius(energy.sum(axis)) for axis in (0, 1))
+    if domain == "kspace" and wide > max(0.1, 6 * narrow):
+        raise DataError(
+            "its energy peaks along one axis only, as in radial data or with the wrong data.axes=; "
+            "say data.domain=kspace if it is Cartesian k-space"
+        )
     if real and domain == "kspace":
         raise DataError(
             "it holds real numbers, while k-space is complex; say data.domain=image for images, "
@@ -53,12 +59,6 @@ def _compare(plane: NDArray[Any], energy: NDArray[np.float64]) -> str:
         raise DataError(
             "it could hold coil images or k-space; say data.domain=image or data.domain=kspace"
         )
-    narrow, wide = sorted(_radius(energy.sum(axis)) for axis in (0, 1))
-    if wide > max(0.1, 6 * narrow) and _ridge_is_even(energy):
-        raise DataError(
-            "its energy peaks along one axis only, as in radial data or with the wrong data.axes=; "
-            "say data.domain=kspace if it is Cartesian k-space"
-        )
     return "kspace"
 
 
@@ -66,13 +66,7 @@ def _has_echo(energy: NDArray[np.float64]) -> bool:
     """Whether there is a sharp peak at the centre, judged by samples that every mask keeps."""
     rows, columns = energy.shape
     near = energy[middle(rows, min(rows, 17)), columns // 2]
-    sharp = energy[middle(rows, 3), columns // 2].max() > 20 * np.median(near) > 0
-    return bool(sharp) and not _ridge_is_even(energy)
-
-
-def _ridge_is_even(energy: NDArray[np.float64]) -> bool:
-    """Whether most lines are about as strong as the strongest, as spokes through the centre are."""
-    return any(np.quantile(lines := energy.sum(axis), 0.1) > 0.05 * lines.max() for axis in (0, 1))
+    return bool(energy[middle(rows, 3), columns // 2].max() > 20 * np.median(near) > 0)
 
 
 def _radius(energy: NDArray[np.float64]) -> float:

@@ -3,8 +3,9 @@
 import tempfile
 import weakref
 from collections.abc import Callable
-from functools import cached_property
-from typing import IO, Any
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,34 +13,39 @@ from numpy.typing import NDArray
 from dipexp.errors import DataError
 
 
+@dataclass(frozen=True)
 class Hybrid:
-    """A volume transformed along its readout, in an unnamed scratch file filled on first use.
+    """A volume transformed along its readout. Indexing gives a slice, (coil, line, partition)."""
 
-    `partition(z)` gives (coil, slice, line), already in image space along its second axis.
-    Indexing gives one slice as (coil, line, partition).
-    """
-
-    def __init__(
-        self, partition: Callable[[int], NDArray[Any]], slices: int, shape: tuple[int, int, int]
-    ) -> None:
-        self._partition, self._slices, self._shape = partition, slices, shape
-
-    @cached_property
-    def _file(self) -> IO[bytes]:
-        file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as this object
-        weakref.finalize(self, file.close)
-        for z in range(self._shape[2]):
-            plane = np.ascontiguousarray(self._partition(z).swapaxes(0, 1), np.complex64)
-            try:
-                file.write(plane.data)
-            except OSError as error:
-                raise DataError("a 3-D scan needs more scratch space; set TMPDIR") from error
-        return file
+    partition: Callable[[int], NDArray[Any]]
+    """Gives (coil, slice, line), already in image space along its second axis."""
+    slices: int
+    shape: tuple[int, int, int]
 
     def __getitem__(self, index: int) -> NDArray[np.complex64]:
-        coils, lines, partitions = self._shape
-        planes = np.empty((partitions, coils, lines), np.complex64)
+        coils, lines, partitions = self.shape
+        planes, scratch = np.empty((partitions, coils * lines), np.complex64), _staged(self)
         for z, plane in enumerate(planes):
-            self._file.seek((z * self._slices + index) * plane.nbytes)
-            plane.flat = np.frombuffer(self._file.read(plane.nbytes), np.complex64)
-        return np.ascontiguousarray(planes.transpose(1, 2, 0))
+            scratch.file.seek((z * self.slices + index) * plane.nbytes)
+            plane[:] = np.frombuffer(scratch.file.read(plane.nbytes), np.complex64)
+        return np.ascontiguousarray(planes.T).reshape(self.shape)
+
+
+class _Scratch:
+    """A file without a name, so that no other program sees it and nothing is left behind."""
+
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+
+@lru_cache(maxsize=2)  # A scan and its calibration scan, however many scans are open.
+def _staged(volume: Hybrid) -> _Scratch:
+    scratch = _Scratch()
+    for z in range(volume.shape[2]):
+        plane = np.ascontiguousarray(volume.partition(z).swapaxes(0, 1), np.complex64)
+        try:
+            scratch.file.write(plane.data)
+        except OSError as error:
+            raise DataError("a 3-D scan needs more scratch space; set TMPDIR") from error
+    return scratch

@@ -26,7 +26,7 @@ from dipexp.errors import DataError
 
 
 def open_scan(source: Source, cfg: Mapping[str, Any]) -> Scan:
-    """Read an input's header and one of its slices. `cfg` is the config of the whole run."""
+    """Read an input's header; `Scan.check` reads on. `cfg` is the config of the whole run."""
     options, path = Options.of(cfg), source.path
     with blaming(path or source.name):
         if path is not None and not path.stat().st_size:

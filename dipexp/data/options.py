@@ -68,7 +68,7 @@ def whole(value: Any, option: str, least: int, most: int | None = None) -> int |
 def _size(value: Any) -> tuple[int, int] | None:
     if value is None:
         return None
-    sides = [value] * 2 if isinstance(value, int | float | str) else list(value)
+    sides: list[Any] = [value] * 2 if isinstance(value, int | float | str) else list(value)
     if len(sides) != 2 or None in sides:
         raise ConfigError(f"data.size={value} must be two numbers, as in data.size=[64,48]")
     for side in sides:

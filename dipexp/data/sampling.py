@@ -17,7 +17,7 @@ def measured(kspace: NDArray[Any]) -> Mask:
     it, while the holes of a mask are not. So that count tells the two apart, at any scale.
     """
     nonzero = np.asarray(kspace.any(0))
-    lines = np.outer(nonzero.any(1), nonzero.any(0))
+    lines = whole_lines(nonzero)
     holes = int(lines.sum() - nonzero.sum())
     if holes:
         largest = np.maximum(abs(kspace.real), abs(kspace.imag)).max(0)[nonzero]
@@ -26,13 +26,18 @@ def measured(kspace: NDArray[Any]) -> Mask:
     return nonzero
 
 
+def whole_lines(mask: Mask) -> Mask:
+    """Where a row that has any sample crosses a column that has any."""
+    return np.asarray(mask.any(1, keepdims=True) & mask.any(0, keepdims=True))
+
+
 def support_of(acquired: Mask, encoded: tuple[range | None, range | None] = (None, None)) -> Mask:
     """Everything but padding. `encoded` holds the rows and columns that a header says it spans."""
-    rows, columns = acquired.any(1), acquired.any(0)
+    rows, columns = np.asarray(acquired.any(1)), np.asarray(acquired.any(0))
     if not rows.any():
         return np.ones_like(acquired)
     scattered = not acquired[np.ix_(rows, columns)].all()
-    return np.outer(_span(rows, scattered, encoded[0]), _span(columns, scattered, encoded[1]))
+    return _span(rows, scattered, encoded[0])[:, None] & _span(columns, scattered, encoded[1])
 
 
 def _span(sampled: Mask, scattered: bool, encoded: range | None) -> Mask:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,7 +16,7 @@ from dipexp.data.options import Options
 from dipexp.data.sampling import measured, support_of
 from dipexp.data.slice import Picture, Slice
 from dipexp.data.source import Source, blaming
-from dipexp.data.volume import Geometry, Plane, Volume
+from dipexp.data.volume import Geometry, Plane, Volume, middle_out
 from dipexp.errors import DataError
 
 PEAK_SAMPLES = 2**26
@@ -75,7 +76,6 @@ class KspaceScan(Scan):
         self._compress = options.compress if (options.compress or coils) < coils else None
         if self._compress:
             self.notes.append(f"Compressed {coils} coils to {self._compress}.")
-        self._usual = self._usual_pattern()
 
     def __len__(self) -> int:
         return self.volume.count
@@ -93,7 +93,7 @@ class KspaceScan(Scan):
     def check(self, indices: Iterable[int] | None = None) -> None:
         with blaming(self.label):
             for index in range(len(self)) if indices is None else indices:
-                self._plane(index)
+                self._acquired(self._plane(index))
                 if self._maps:
                     self._maps(index)
 
@@ -103,10 +103,8 @@ class KspaceScan(Scan):
             plane = self.volume.read(index)
         if plane.acquired is not None and not plane.acquired.all():
             plane = plane._replace(kspace=np.where(plane.acquired, plane.kspace, 0))
-        finite = np.isfinite(plane.kspace.view(np.float32)).all()
-        if (
-            not finite and self._mask is not None
-        ):  # What the user's mask leaves out may be anything.
+        finite = np.isfinite(plane.kspace).all()
+        if not finite and self._mask is not None:  # What the mask leaves out may be anything.
             known = None if plane.acquired is None else plane.acquired & self._mask
             plane = plane._replace(kspace=np.where(self._mask, plane.kspace, 0), acquired=known)
             finite = np.isfinite(plane.kspace).all()
@@ -114,34 +112,30 @@ class KspaceScan(Scan):
             raise DataError(f"slice {index} holds NaN, or values that are infinite in float32")
         return plane
 
-    def _usual_pattern(self) -> NDArray[np.uint8]:
+    @cached_property
+    def _usual(self) -> NDArray[np.bool_]:
         """The samples of a slice near the middle, for slices of zeros, which cannot show theirs."""
-        for index in sorted(range(len(self)), key=lambda index: abs(index - len(self) // 2)):
-            try:
-                plane = self._plane(index)
-            except DataError:
-                if index == len(self) // 2 and len(self) > 1:
-                    continue  # It is reported if it is asked for.
-                raise
-            if plane.kspace.any():
-                return np.packbits(measured(plane.kspace))
+        for index in middle_out(len(self)):
+            with suppress(DataError):  # A faulty slice is reported if it is asked for.
+                if (plane := self._plane(index)).kspace.any():
+                    return measured(plane.kspace)
         raise DataError("it holds only zeros")
 
-    def _slice(self, index: int) -> Slice:
-        kspace, acquired, calibration, averages = self._plane(index)
-        if acquired is None:
-            acquired = measured(kspace)
-        if not acquired.any():
-            acquired = np.unpackbits(self._usual, count=acquired.size).reshape(acquired.shape) > 0
-        support, mask = support_of(acquired, self.volume.encoded), self._mask
-        if mask is not None and not (mask & acquired).any():
+    def _acquired(self, plane: Plane) -> NDArray[np.bool_]:
+        acquired = measured(plane.kspace) if plane.acquired is None else plane.acquired
+        acquired = acquired if acquired.any() else self._usual.copy()
+        if self._mask is not None and not (self._mask & acquired).any():
             raise DataError(f"mask.path={self._options.mask_path} keeps none of its samples")
+        return acquired
+
+    def _slice(self, index: int) -> Slice:
+        kspace, _, calibration, averages = plane = self._plane(index)
+        acquired, mask = self._acquired(plane), self._mask
+        support = support_of(acquired, self.volume.encoded)
         if mask is not None and not acquired[support].all():
             acquired, mask = acquired & mask, None
-            kspace, support = (
-                np.where(acquired, kspace, 0),
-                support_of(acquired, self.volume.encoded),
-            )
+            kspace = np.where(acquired, kspace, 0)
+            support = support_of(acquired, self.volume.encoded)
         item = Slice(
             name=f"{self.name}/{index}",
             kspace=kspace,
@@ -183,10 +177,8 @@ class KspaceScan(Scan):
         count = min(len(self), max(3, PEAK_SAMPLES // int(np.prod(self.volume.shape))))
         peaks = [0.0]
         for index in np.linspace(0, len(self) - 1, count).round().astype(int).tolist():
-            try:
+            with suppress(DataError):
                 peaks.append(float(image_of(self._slice(index).kspace, self.crop).max()))
-            except DataError:
-                continue  # A faulty slice is reported if it is asked for.
         return max(peaks)
 
 

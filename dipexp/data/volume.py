@@ -81,6 +81,11 @@ class Volume:
     notes: list[str] = field(default_factory=list)
 
 
+def middle_out(count: int) -> list[int]:
+    """Slice indices, starting where there is most likely something to see."""
+    return sorted(range(count), key=lambda index: abs(index - count // 2))
+
+
 def check_limits(count: int, coils: int, *sides: int) -> None:
     """Refuse a size before anything is allocated for it."""
     matrix = "x".join(map(str, sides))

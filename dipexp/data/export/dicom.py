@@ -35,7 +35,8 @@ def write_dicom(
     for index, image in zip(indices, images, strict=True):
         corner, (down, across) = geometry.place(index, image.shape)
         data = Dataset()
-        data.update(dict.fromkeys(LEFT_EMPTY.split()))
+        for keyword in LEFT_EMPTY.split():
+            setattr(data, keyword, None)
         data.SOPClassUID, data.SOPInstanceUID = uid.MRImageStorage, identifier(str(index))
         data.StudyInstanceUID, data.SeriesInstanceUID = identifier("study"), identifier("series")
         data.FrameOfReferenceUID = identifier("frame")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from dipexp.data.fourier import PLANE, ifft
 from dipexp.data.hybrid import Hybrid
 from dipexp.data.layout import Axes, guess_axes, named_axes, spelled
 from dipexp.data.options import Options
-from dipexp.data.volume import Plane, Volume, check_limits
+from dipexp.data.volume import Plane, Volume, check_limits, middle_out
 from dipexp.errors import DataError
 
 KSPACE_NAMES = ("kspace", "k_space", "ksp", "kdata", "kspace_data")
@@ -102,8 +102,7 @@ def read_array(stored: Stored, options: Options, key: str = "", axes: Axes = ())
 
     domain = options.domain
     if domain == "auto":
-        middle_out = sorted(range(count), key=lambda number: abs(number - count // 2))
-        planes = (array.plane(number, partitions // 2) for number in middle_out)
+        planes = (array.plane(number, partitions // 2) for number in middle_out(count))
         probe = next((plane for plane in planes if plane.any()), None)
         real = stored.real and "complex" not in axes
         domain = "kspace" if probe is None else guess_domain(probe, real)
@@ -129,7 +128,7 @@ def read_array(stored: Stored, options: Options, key: str = "", axes: Axes = ())
 def _cut(array: Arranged, domain: str) -> Callable[[int], Plane]:
     coils, rows, columns = array.shape
 
-    @lru_cache(maxsize=1)
+    @cache
     def hybrid(number: int) -> Hybrid:
         def partition(z: int) -> NDArray[Any]:
             return ifft(to_kspace(array.plane(number, z), domain, (-2,)), (-2,))

@@ -14,6 +14,7 @@ from dipexp.data.formats.bare import read_array
 from dipexp.data.formats.header import Encoding, parse_header
 from dipexp.data.fourier import image_of
 from dipexp.data.options import Options
+from dipexp.data.sampling import whole_lines
 from dipexp.data.volume import Geometry, Plane, Volume
 
 REFERENCES = ("reconstruction_rss", "reconstruction_esc")
@@ -61,8 +62,8 @@ def read_fastmri(path: Path, options: Options) -> Volume:
 def _masked(read: Callable[[int], Plane], mask: NDArray[np.bool_]) -> Callable[[int], Plane]:
     def masked(index: int) -> Plane:
         kspace = np.where(mask, read(index).kspace, 0)
-        filled = kspace.any(0)  # The mask runs on over the padding, where nothing was measured.
-        return Plane(kspace, mask & np.outer(filled.any(1), filled.any(0)))
+        # The mask runs on over the padding, where nothing was measured.
+        return Plane(kspace, mask & whole_lines(np.asarray(kspace.any(0))))
 
     return masked
 

@@ -1,6 +1,7 @@
 """From a scanner's stream of readouts to slices. ISMRMRD and Siemens twix share all of this."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -220,7 +221,8 @@ def _slabs(format: str, grid: _Grid, frames: list[Table], references: list[Table
     def read(index: int) -> Plane:
         number, place = divmod(index, slices)
         hybrid, counts, reference = slab(number)
-        return Plane(hybrid[place], counts > 0, reference and reference[place], _averages(counts))
+        calibration = reference[place] if reference else None
+        return Plane(hybrid[place], counts > 0, calibration, _averages(counts))
 
     crop, spans = (grid.crop[1], grid.crop[2]), (grid.spans[0], grid.spans[1])
     note = f"Cut the 3-D scan into {slices} slices along its readout."
@@ -255,9 +257,8 @@ def _geometry(grid: _Grid, frames: list[Table], encoding: Encoding) -> Geometry 
         count = grid.crop[0]
         offsets = dx * (np.arange(count) - count // 2)
         centres = (centres[:, None] + offsets[:, None] * axes[:, None, 0]).reshape(-1, 3)
-        sizes: Any = ((dy, dz), dx, dx, count)
-        plane = plane.repeat(count, 0)
+        sized, plane = Geometry((dy, dz), dx, dx, count), plane.repeat(count, 0)
     else:
         count = len({frame["slice"][0] for frame in frames})
-        sizes = ((dx, dy), dz, encoding.slice_step or dz, count)
-    return Geometry(*sizes, centres, plane) if placed else Geometry(*sizes)  # type: ignore[misc]
+        sized = Geometry((dx, dy), dz, encoding.slice_step or dz, count)
+    return replace(sized, centres=centres, directions=plane) if placed else sized

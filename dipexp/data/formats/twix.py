@@ -91,22 +91,26 @@ def _walk(file: IO[bytes], start: int, end: int, modern: bool) -> tuple[NDArray[
     once, each = (size, ctypes.sizeof(mdh_def.Channel_header)) if modern else (0, size)
     last, sync = _bits("ACQEND"), _bits("SYNCDATA")
     file.seek(start)
-    place, heads, where = start + int.from_bytes(file.read(4), "little"), bytearray(), []
+    place, heads = start + int.from_bytes(file.read(4), "little"), bytearray()
+    where: list[int] = []
+    ended = False
     while place + size <= end:
         file.seek(place)
         head = record.from_buffer_copy(raw := file.read(size))
-        if head.EvalInfoMask & last:
-            return np.frombuffer(heads, np.dtype(record)), where
+        if ended := bool(head.EvalInfoMask & last):
+            break
         if head.EvalInfoMask & sync:
-            length = int(mdh_def.get_dma_len(head))
-        else:
-            length = once + head.UsedChannels * (each + 8 * head.SamplesInScan)
+            place += max(int(mdh_def.get_dma_len(head)), size)
+        elif head.UsedChannels:
             heads += raw
             where.append(place + once)
-        if length < size or not (head.EvalInfoMask & sync or head.UsedChannels):
+            place += once + head.UsedChannels * (each + 8 * head.SamplesInScan)
+        else:
             break
-        place += length
-    raise DataError("truncated, or not a Siemens twix file: its measurement has no end mark")
+    # Newer files state each measurement's length, so theirs is whole even without an end mark.
+    if not (ended or (modern and 0 <= end - place < hdr_def.align_to_nbytes)):
+        raise DataError("truncated, or not a Siemens twix file: its measurement has no end")
+    return np.frombuffer(heads, np.dtype(record)), where
 
 
 def _table(heads: NDArray[Any], where: list[int]) -> readouts.Table:
@@ -171,7 +175,7 @@ def _encoding(protocol: dict[str, Any], table: readouts.Table) -> Encoding:
     # How much wider than the image the encoded field is, along each axis.
     wider = (
         number("Meas", "flReadoutOSFactor") or 2.0,
-        1 + (kspace("dPhaseOversamplingForDialog") or number("Meas", "flPhaseOS")),
+        1 + kspace("dPhaseOversamplingForDialog"),
         1 + (kspace("dSliceOversamplingForDialog") if reach[1] > 1 else 0),
     )
     matrix = [

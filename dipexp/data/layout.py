@@ -4,6 +4,8 @@ from dipexp.errors import DataError
 
 Axes = tuple[str | None, ...]
 """A name for each axis; None for one of length 1 that has no role."""
+MANY_COILS = 64
+"""A longer axis is taken for coils only where it is plainly the shortest."""
 
 
 def spelled(axes: Axes) -> str:
@@ -67,9 +69,11 @@ def _readings(shape: tuple[int, ...]) -> list[str]:
                 return ["row column coil"]
             if 2 * second <= min(first, third):
                 return ["row coil column"]
+            if first < min(2 * second, 2 * third, MANY_COILS):
+                return ["coil row column"]
             return ["coil row column", "row column coil", "row column partition"]
         case [first, second, third, fourth]:
-            if _are_coils(second, third, fourth):
+            if _are_coils(second, third, fourth) or second < min(2 * third, 2 * fourth, MANY_COILS):
                 return ["slice coil row column"]
             if 2 * fourth <= min(second, third) and first < min(second, third):
                 return ["slice row column coil"]
@@ -85,7 +89,7 @@ def _readings(shape: tuple[int, ...]) -> list[str]:
 
 def _are_coils(count: int, rows: int, columns: int) -> bool:
     side = min(rows, columns)
-    return 2 * count <= side or count <= min(side, 64)
+    return 2 * count <= side or count <= min(side, MANY_COILS)
 
 
 def _spread(shape: tuple[int, ...], names: tuple[str, ...]) -> Axes:

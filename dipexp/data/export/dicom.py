@@ -11,6 +11,7 @@ from pydicom import Dataset, uid
 from dipexp.data.volume import Geometry
 from dipexp.files import atomic
 
+WHITE = 65535
 LEFT_EMPTY = (
     "PatientName PatientID PatientBirthDate PatientSex PatientPosition StudyDate StudyTime StudyID "
     "ReferringPhysicianName AccessionNumber PositionReferenceIndicator Manufacturer Laterality "
@@ -22,9 +23,12 @@ LEFT_EMPTY = (
 def write_dicom(
     folder: Path, images: NDArray[np.float32], indices: Sequence[int], geometry: Geometry | None
 ) -> None:
-    """Pixels are 16-bit, and `RescaleSlope` brings them back to the scan's units."""
+    """Pixels are 16-bit, and the real-world value mapping brings them back to the scan's units.
+
+    `RescaleSlope` would too, but viewers show a black image where all values are below 1.
+    """
     geometry = geometry or Geometry.unknown(max(indices) + 1)
-    slope = _decimal(float(images.max()) / 65535 or 1.0)
+    slope = float(images.max()) / WHITE or 1.0
     digest = hashlib.sha256(folder.name.encode(errors="replace") + images.tobytes()).hexdigest()
 
     def identifier(role: str) -> str:
@@ -50,11 +54,23 @@ def write_dicom(
         data.SliceThickness = _decimal(geometry.thickness)
         data.ImagePositionPatient = _decimals(corner)
         data.ImageOrientationPatient = _decimals([*across, *down])
-        data.RescaleSlope, data.RescaleIntercept = slope, "0"
-        levels = np.round(image / np.float64(slope)).clip(0, 65535).astype(np.uint16)
+        data.WindowCenter, data.WindowWidth = (WHITE + 1) // 2, WHITE + 1
+        data.RealWorldValueMappingSequence = [_mapping(slope)]
+        levels = np.round(image / np.float64(slope)).clip(0, WHITE).astype(np.uint16)
         data.set_pixel_data(levels, "MONOCHROME2", 16, generate_instance_uid=False)
         with atomic(folder / f"{index:04d}.dcm") as scratch:
             data.save_as(scratch, enforce_file_format=True)
+
+
+def _mapping(slope: float) -> Dataset:
+    unit, mapping = Dataset(), Dataset()
+    unit.CodeValue, unit.CodingSchemeDesignator, unit.CodeMeaning = "1", "UCUM", "no units"
+    mapping.MeasurementUnitsCodeSequence = [unit]
+    mapping.LUTLabel, mapping.LUTExplanation = "MAGNITUDE", "In the units of the raw data"
+    mapping.add_new("RealWorldValueFirstValueMapped", "US", 0)
+    mapping.add_new("RealWorldValueLastValueMapped", "US", WHITE)
+    mapping.RealWorldValueIntercept, mapping.RealWorldValueSlope = 0.0, slope
+    return mapping
 
 
 def _decimal(value: float) -> str:

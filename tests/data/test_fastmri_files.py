@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from scan_files import assert_close, cropped, header, images, read, rss, volume, write_fastmri
+
+from dipexp.errors import DataError
+
+KSPACE = volume(3, 4, (48, 40))
+COLUMNS = np.arange(40)
+INSIDE = (COLUMNS >= 3) & (COLUMNS < 37)
+PADDED = header((48, 40), (24, 24), [(0, 33, 17)])
+
+
+def test_a_validation_file(tmp_path):
+    reference = cropped(rss(KSPACE * INSIDE), (24, 24))
+    scan = read(
+        write_fastmri(tmp_path / "a.h5", KSPACE * INSIDE, PADDED, reconstruction_rss=reference)
+    )
+    assert_close(images(scan), reference)
+    assert scan.acquisition == "AXT2"
+    assert scan[0].fully_sampled
+    assert (scan[0].support == INSIDE).all()
+    assert (*scan.geometry.pixel, scan.geometry.thickness) == (2, 3, 5)
+
+
+@pytest.mark.parametrize(("factor", "reads"), [(1, 2), (100, 5)])
+def test_the_stored_reference_finds_the_peak_if_it_is_in_the_same_units(tmp_path, factor, reads):
+    path = write_fastmri(tmp_path / "a.h5", KSPACE, reconstruction_rss=factor * rss(KSPACE))
+    scan, seen = read(path), []
+    plain = scan.volume.read
+    scan.volume.read = lambda index: seen.append(index) or plain(index)
+    assert scan[0].data_range == pytest.approx(rss(KSPACE).max())
+    assert len(seen) == reads
+
+
+def test_a_single_coil_file_has_slices_on_its_first_axis(tmp_path):
+    single = KSPACE[:, :1]
+    references = {"reconstruction_esc": rss(single), "reconstruction_rss": rss(KSPACE)}
+    scan = read(write_fastmri(tmp_path / "a.h5", single[:, 0], **references))
+    assert_close(images(scan), rss(single))
+    assert scan[0].data_range == pytest.approx(rss(single).max())
+
+
+@pytest.mark.parametrize("junk", [0, 1e30, np.nan])
+def test_a_test_file_is_taken_as_its_mask_says(tmp_path, junk):
+    mask = (COLUMNS % 4 == 0) | (abs(COLUMNS - 20) < 3)
+    kspace = np.where(mask, KSPACE * INSIDE, junk).astype(np.complex64)
+    item = read(write_fastmri(tmp_path / "a.h5", kspace, PADDED, mask=mask.astype(np.float32)))[1]
+    np.testing.assert_array_equal(item.kspace, KSPACE[1] * (mask & INSIDE))
+    assert (item.acquired == mask & INSIDE).all()
+    assert (item.support == INSIDE).all()
+    assert item.data_range is None
+
+
+def test_a_prefixed_header_whose_image_exceeds_the_matrix(tmp_path):
+    xml = header((48, 40), (24, 64)).replace("</", "</ns0:").replace("xmlns", "xmlns:ns0")
+    xml = xml.replace("<", "<ns0:").replace("<ns0:/", "</").replace("<ns0:?", "<?")
+    scan = read(write_fastmri(tmp_path / "a.h5", KSPACE, np.bytes_(xml)))
+    assert_close(images(scan), cropped(rss(KSPACE), (24, 40)))
+
+
+def test_a_radial_header_is_refused(tmp_path):
+    with pytest.raises(DataError, match="radial"):
+        read(write_fastmri(tmp_path / "a.h5", KSPACE, header((48, 40), trajectory="radial")))

@@ -1,0 +1,186 @@
+import numpy as np
+import pytest
+from PIL import Image
+from scan_files import assert_close, config, read, rss, save, volume, write_cfl
+
+from dipexp.data import from_array, scan
+from dipexp.data.sampling import calibration_size
+from dipexp.errors import DataError
+
+KSPACE = volume(1, 4, (48, 64))[0]
+COLUMNS = np.arange(64)
+LINES = (COLUMNS % 4 == 2) | (abs(COLUMNS - 32) < 4)
+
+
+def only(kspace, **options):
+    (item,) = from_array(kspace, config(**options))
+    return item
+
+
+@pytest.mark.parametrize(("first", "stop"), [(8, 56), (9, 56), (8, 54), (1, 64)])
+def test_equal_bands_are_padding(first, stop):
+    kept = (first <= COLUMNS) & (stop > COLUMNS)
+    item = only(KSPACE * kept)
+    assert item.fully_sampled
+    assert (item.support == kept).all()
+    assert (kept == only((KSPACE * kept).mT).support.T).all()
+
+
+@pytest.mark.parametrize(("first", "stop", "support"), [(16, 64, 64), (0, 56, 64), (20, 58, 52)])
+def test_a_band_on_one_side_is_partial_fourier(first, stop, support):
+    item = only(KSPACE * ((first <= COLUMNS) & (stop > COLUMNS)))
+    assert not item.fully_sampled
+    assert item.support[0].sum() == support
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_edges_that_a_mask_skips_are_not_padding(seed):
+    rng = np.random.default_rng(seed)
+    stride = rng.integers(2, 9)
+    radius = np.hypot(*np.ix_(np.linspace(-1, 1, 48), np.linspace(-1, 1, 64)))
+    for mask in (
+        (COLUMNS % stride == rng.integers(stride)) | (abs(COLUMNS - 32) < 3),
+        (rng.random(64) < 0.25) | (abs(COLUMNS - 32) < 3),
+        (rng.random((48, 64)) < 1 / (1 + 9 * radius**2)) & (radius < 1),
+    ):
+        item = only(KSPACE * mask)
+        assert item.support.all()
+        assert (item.acquired == mask).all()
+
+
+def test_padding_about_an_undersampled_scan():
+    item = only(np.pad(KSPACE * LINES, [(0, 0), (0, 0), (16, 16)]))
+    assert 60 <= item.support[0].sum() <= 64
+    assert not item.fully_sampled
+
+
+@pytest.mark.parametrize("coils", [1, 4])
+@pytest.mark.parametrize("scale", [1, 1e-12])
+def test_whole_numbers_that_are_zero_were_still_acquired(coils, scale):
+    rounded = np.round(KSPACE[:coils] * 300)
+    assert (rounded[0] == 0).sum() > 20
+    assert only(rounded * scale).fully_sampled
+    assert (only(rounded * scale * LINES).acquired == LINES).all()
+    points = np.random.default_rng(0).random((48, 64)) < 0.5
+    assert not only(rounded * scale * points).acquired[~points].any()
+
+
+def test_empty_slices_share_the_volumes_pattern_and_range():
+    kspace = volume(4, 4, (48, 64))
+    kspace[[0, 2]] = 0
+    for item in from_array(kspace, config()):
+        assert item.fully_sampled
+        assert item.data_range == pytest.approx(rss(kspace).max())
+    for item in from_array(kspace * LINES, config()):
+        assert (item.acquired == LINES).all()
+        assert item.data_range is None
+
+
+def test_the_range_of_a_huge_volume_comes_from_some_slices_and_covers_each(monkeypatch):
+    monkeypatch.setattr(scan, "PEAK_SAMPLES", 1)
+    kspace = volume(5)
+    kspace[1] *= 10
+    peaks = rss(kspace).max((1, 2))
+    ranges = [item.data_range for item in from_array(kspace, config())]
+    assert ranges == pytest.approx(np.maximum(peaks, peaks[4]))
+
+
+def test_calibration_size():
+    assert calibration_size(np.broadcast_to(LINES, (48, 64))) == (48, 7)
+    assert calibration_size(np.pad(np.ones((10, 12), bool), 9)) == (10, 12)
+    assert calibration_size(np.zeros((8, 8), bool)) == (0, 0)
+
+
+@pytest.mark.parametrize("shape", [(64,), (1, 64), (48, 64), (1, 48, 64, 1)])
+@pytest.mark.parametrize("suffix", [".npy", ".cfl", ".png"])
+def test_a_users_mask(tmp_path, shape, suffix):
+    mask = np.broadcast_to(LINES, (48, 64) if 48 in shape else (1, 64))
+    if suffix == ".png":
+        Image.fromarray(np.broadcast_to(mask, (48, 64))).save(tmp_path / "m.png")
+    else:
+        {".npy": save, ".cfl": write_cfl}[suffix](tmp_path / f"m{suffix}", mask.reshape(shape))
+    item = only(KSPACE, mask=tmp_path / f"m{suffix}")
+    assert item.fully_sampled
+    assert item.mask.shape == (48, 64)
+    assert (item.mask == LINES).all()
+
+
+@pytest.mark.parametrize("junk", [np.nan, np.inf, 1e300])
+def test_a_users_mask_hides_what_is_not_a_number(tmp_path, junk):
+    mask = save(tmp_path / "m.npy", LINES)
+    item = only(np.where(LINES, KSPACE.astype(complex), junk), mask=mask)
+    np.testing.assert_array_equal(item.kspace, KSPACE * LINES)
+    assert (item.acquired == LINES).all()
+    assert item.mask is None
+
+
+def test_a_users_mask_narrows_an_undersampled_scan(tmp_path):
+    item = only(KSPACE * (COLUMNS % 2 == 0), mask=save(tmp_path / "m.npy", LINES))
+    np.testing.assert_array_equal(item.kspace, KSPACE * (LINES & (COLUMNS % 2 == 0)))
+
+
+def test_masks_and_maps_lie_as_their_scans_array_does(tmp_path):
+    mask, maps = np.random.default_rng(0).random((48, 48)) < 0.5, KSPACE[..., 8:56]
+    files = {"mask": save(tmp_path / "m.npy", mask), "maps": save(tmp_path / "s.npy", maps)}
+    item = only(maps, axes="coil,column,row", **files)
+    np.testing.assert_array_equal(item.mask, mask.T)
+    np.testing.assert_array_equal(item.maps[0], item.kspace)
+
+
+@pytest.mark.parametrize(
+    ("mask", "cause"),
+    [
+        (np.ones(63), r"\(63,\) does not fit.*\(48, 64\)"),
+        (np.ones((64, 48)), "does not fit"),
+        (np.zeros(64), "not all 0"),
+        (COLUMNS, "must be 1"),
+    ],
+)
+def test_a_mask_that_does_not_fit(tmp_path, mask, cause):
+    with pytest.raises(DataError, match=rf"m\.npy.*{cause}"):
+        only(KSPACE, mask=save(tmp_path / "m.npy", mask))
+
+
+def test_a_users_maps(tmp_path):
+    kspace = volume(3, 4)
+    path, sets = save(tmp_path / "scan.npy", kspace), kspace[:2]
+    for maps, expected in [
+        (save(tmp_path / "one.npy", sets[0]), sets[:1]),
+        (save(tmp_path / "last.npy", sets[0].transpose(1, 2, 0)), sets[:1]),
+        (save(tmp_path / "each.npy", kspace), kspace[2:]),
+        (save(tmp_path / "both.npy", np.stack([kspace, -kspace], 1)), [kspace[2], -kspace[2]]),
+        (write_cfl(tmp_path / "ecalib.cfl", sets.transpose(2, 3, 1, 0)[:, :, None]), sets),
+    ]:
+        np.testing.assert_array_equal(read(path, maps=maps)[2].maps, expected)
+    np.testing.assert_array_equal(only(sets[0], maps=save(tmp_path / "two.npy", sets)).maps, sets)
+    for wrong, cause in [
+        (sets[0, :3], "do not fit"),
+        (sets, "do not fit"),
+        (kspace * np.nan, "NaN"),
+    ]:
+        with pytest.raises(DataError, match=rf"wrong\.npy.*{cause}"):
+            read(path, maps=save(tmp_path / "wrong.npy", wrong))
+
+
+def test_compression_keeps_the_image_and_mixes_the_maps_alike(tmp_path):
+    mixture = np.random.default_rng(0).normal(size=(9, 4, 2)).view(complex)[..., 0]
+    kspace = np.tensordot(mixture, KSPACE, 1)
+    item = only(kspace, compress=4, maps=save(tmp_path / "s.npy", kspace))
+    assert len(item.kspace) == 4
+    assert_close(rss(item.kspace), rss(kspace), 1e-4)
+    assert_close(item.maps[0], item.kspace)
+
+
+@pytest.mark.parametrize("name", ["equispaced", "random", "variable_density_2d"])
+@pytest.mark.parametrize("acceleration", [2, 4, 8])
+def test_compression_never_sees_what_a_mask_leaves_out(name, acceleration):
+    import torch
+
+    from dipexp import masks
+
+    support, generator = torch.ones(48, 64, dtype=torch.bool), torch.Generator().manual_seed(0)
+    mask = getattr(masks, name)(support, generator, acceleration, None).numpy()
+    cfg = config(compress=2, domain="kspace")
+    cfg["mask"] = {"name": name, "acceleration": acceleration, "center_lines": None}
+    clean, spoilt = (from_array(k, cfg)[0].kspace for k in (KSPACE, np.where(mask, KSPACE, 1e6)))
+    np.testing.assert_array_equal(clean[:, mask], spoilt[:, mask])

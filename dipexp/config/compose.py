@@ -28,7 +28,13 @@ def compose(
     `name` is a config of the package, or the path of a YAML file such as a run's `config.yaml`.
     `config_dirs` hold the user's own options, as `<group>/<option>.yaml`.
     """
-    cfg = load(settings(overrides), name, config_dirs)
+    return finished(load(settings(overrides), name, config_dirs))
+
+
+def finished(cfg: DictConfig) -> DictConfig:
+    """What `load` returned, without its `hydra` node and settled."""
+    if any(line.split("=")[0].endswith(".dir") for line in cfg.hydra.overrides.hydra):
+        raise ConfigError("Name the output folder with out=.")
     with open_dict(cfg):
         del cfg["hydra"]
     with _one_line():
@@ -65,7 +71,7 @@ def load(
             for key in chosen:
                 exists = any(f"{k}.".startswith(f"{key}.") for k in known)
                 if not exists and key not in groups and key[0] not in "+~":
-                    raise ConfigError(hints.unknown_key(key, cfg, loader)) from None
+                    raise hints.unknown_key(key, cfg, loader) from None
             raise
 
 

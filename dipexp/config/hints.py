@@ -8,6 +8,15 @@ from omegaconf import DictConfig, OmegaConf
 
 from dipexp.config.plain import flatten
 from dipexp.config.private_hydra import ARCHITECTURES
+from dipexp.errors import ConfigError
+
+
+class OtherChoiceError(ConfigError):
+    """A key that exists, but not in the option that was chosen."""
+
+    def __init__(self, message: str, key: str = "") -> None:
+        super().__init__(message)
+        self.key = key
 
 
 def nearest(word: str, candidates: Iterable[str]) -> str | None:
@@ -34,18 +43,19 @@ def keys_of(cfg: DictConfig) -> list[str]:
     return list(flatten({str(key): value for key, value in tree.items()}))
 
 
-def unknown_key(key: str, cfg: DictConfig, loader: ConfigLoaderImpl) -> str:
+def unknown_key(key: str, cfg: DictConfig, loader: ConfigLoaderImpl) -> ConfigError:
     group, _, rest = key.partition(".")
     if key == "sweep":
-        return "sweep= needs -m: type python -m dipexp.run -m sweep=NAME."
+        return ConfigError("sweep= needs -m: type python -m dipexp.run -m sweep=NAME.")
     owners = [o for o in loader.get_group_options(group) if _has(loader, group, o, rest)]
     if owners:
-        return f"{key} belongs to another choice of {group}: add {group}= with {listing(owners)}."
+        choice = owners[0] if len(owners) == 1 else f" with one of {listing(owners)}"
+        return OtherChoiceError(f"{key} belongs to another choice: add {group}={choice}.", key)
     known = [k for k in keys_of(cfg) + loader.list_groups("") if not k.startswith("hydra")]
     same_leaf = [k for k in known if k.rpartition(".")[2] == key.rpartition(".")[2]]
     close = nearest(key, same_leaf) or (same_leaf[0] if same_leaf else nearest(key, known))
     guess = f"Did you mean {close}=?" if close else "--cfg job lists them all."
-    return f"There is no setting {key}. {guess}"
+    return ConfigError(f"There is no setting {key}. {guess}")
 
 
 def _has(loader: ConfigLoaderImpl, group: str, option: str, key: str) -> bool:

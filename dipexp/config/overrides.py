@@ -8,6 +8,7 @@ from pathlib import Path
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
+from omegaconf import DictConfig
 
 from dipexp.errors import ConfigError
 
@@ -17,7 +18,7 @@ Settings = dict[str, str]
 
 def is_path(key: str) -> bool:
     """Whether the value of `key` names a file or a folder."""
-    return key.rpartition(".")[2].lstrip("+") in {"path", "out", "checkpoint", "reuse"}
+    return key.rpartition(".")[2].lstrip("+") in {"path", "out", "checkpoint", "reuse", "sweep"}
 
 
 def escape(text: str) -> str:
@@ -28,6 +29,12 @@ def escape(text: str) -> str:
 def quote(path: str | Path) -> str:
     """`path` as the value of an override, whatever characters it holds."""
     return QuotedString(escape(str(path)), Quote.single).with_quotes()
+
+
+def unquote(text: str) -> str | None:
+    """The inverse of `quote`; None for `null`."""
+    value = DictConfig({"path": parse(f"path={text}").value()}).path
+    return None if value is None else str(value)
 
 
 def parse(override: str) -> Override:

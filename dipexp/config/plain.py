@@ -14,7 +14,7 @@ def plain(cfg: DictConfig) -> dict[str, Any]:
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """The leaves of `tree`, under dotted keys."""
-    leaves = {}
+    leaves: dict[str, Any] = {}
     for key, value in tree.items():
         if isinstance(value, Mapping):
             leaves |= flatten(value, f"{prefix}{key}.")

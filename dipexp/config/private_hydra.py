@@ -42,7 +42,8 @@ def _swapped(instances: dict[type, Any]) -> Iterator[None]:
 
 @cache
 def _our_singletons() -> dict[type, Any]:
-    ours = {Plugins: Plugins.instance(), SourcesRegistry: SourcesRegistry.instance()}
+    ours: dict[type, Any] = {Plugins: Plugins.instance()}
+    ours[SourcesRegistry] = SourcesRegistry.instance()
     stored = ConfigStore.instance().repo
     family = OmegaConf.to_container(OmegaConf.load(CONF / "arch" / "encoder_decoder.yaml"))
     assert isinstance(family, dict)
@@ -50,7 +51,7 @@ def _our_singletons() -> dict[type, Any]:
         version.setbase("1.3")
         JobRuntime.instance().set("name", "dipexp")
         store = ConfigStore.instance()
-        store.repo["hydra"] = stored["hydra"]
+        store.repo |= {name: stored[name] for name in ("hydra", "_dummy_empty_config_.yaml")}
         for name, shape in ARCHITECTURES.items():
             store.store(group="arch", name=name, node={**family, "name": name, **shape})
     return ours

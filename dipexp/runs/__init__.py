@@ -1,0 +1,1 @@
+"""One run: its folder, what makes it the same experiment, and what it tells the user."""

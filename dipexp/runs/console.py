@@ -1,0 +1,61 @@
+"""How a command ends: one line on standard error and an exit status."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dipexp.errors import ConfigError, DipexpError
+
+FAILED, MISTYPED, INTERRUPTED = 1, 2, 130
+
+
+def complain(message: str) -> None:
+    for line in message.splitlines():
+        print(f"error: {line}", file=sys.stderr)
+
+
+def resume_hint(out: Path, done: int, total: int) -> str:
+    return (
+        f"Interrupted, with {done} of {count(total, 'slice')} finished and kept. "
+        f"To resume, run the same command with {shlex.quote(f'out={out}')}"
+    )
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for limit, size, unit in ((120, 1, "s"), (7200, 60, "min"), (172800, 3600, "h")):
+        if seconds < limit:
+            return f"{seconds / size:.1f} {unit}"
+    return f"{seconds / 86400:.1f} days"
+
+
+def reason_of(error: BaseException) -> str:
+    """`error` in one line. Hydra's wrappers give way to what they wrap."""
+    while type(error).__module__ == "hydra.errors" and error.__cause__:
+        error = error.__cause__
+    text = " ".join(str(error).split())
+    if isinstance(error, DipexpError):
+        return text
+    if isinstance(error, MemoryError) or "out of memory" in text or "allocate memory" in text:
+        return f"Out of memory. {text[:200]}".strip()
+    return f"{type(error).__name__}: {text}"
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except DipexpError as error:
+        complain(str(error))
+        sys.exit(MISTYPED if isinstance(error, ConfigError) else FAILED)
+    except OSError as error:
+        complain(str(error))
+        sys.exit(FAILED)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,1 @@
+"""Sweeps: from a file or a grid to cells, and from cells to jobs."""

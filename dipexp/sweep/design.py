@@ -1,0 +1,158 @@
+"""Sweep files, and a user's grid in the same form. docs/sweeps.md describes the format."""
+
+import shlex
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dipexp.config import hints
+from dipexp.config.folders import SWEEPS
+from dipexp.config.overrides import Settings, grid, settings
+from dipexp.errors import ConfigError
+from dipexp.sweep.naming import label, with_arch_name
+from dipexp.sweep.plan import Claim
+
+Axis = dict[str, Settings]
+"""The overrides of each row, or of each column, by label."""
+Grid = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table before the user's overrides have shaped it."""
+
+    rows: Axis
+    columns: Axis
+    title: str = ""
+    fixed: Settings = field(default_factory=dict)
+    scores: list[str] = field(default_factory=lambda: ["psnr", "ssim"])
+    curves: list[str] = field(default_factory=lambda: ["masked_psnr", "psnr"])
+    baseline: str = ""
+    claims: list[Claim] = field(default_factory=list)
+    published: dict[tuple[str, str], dict[str, float]] = field(default_factory=dict)
+
+    def own(self, row: str, column: str) -> Settings:
+        return self.fixed | self.rows[row] | self.columns[column]
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    title: str
+    layouts: list[Layout]
+    paper: str = ""
+    protocol: Grid = field(default_factory=dict)
+
+
+def combinations(values: Grid) -> list[Settings]:
+    return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
+
+
+def of_grid(swept: Grid) -> Design:
+    """One table: the last of the keys across, and the others down."""
+    keys = list(swept)
+    down, across = (keys[:-1], keys[-1:]) if len(keys) > 1 else (keys, [])
+    rows, columns = (
+        {label(own): own for own in combinations({key: swept[key] for key in side})}
+        for side in (down, across)
+    )
+    title = " by ".join(key.lstrip("+") for key in keys) or "one configuration"
+    return Design("", f"Sweep of {title}", [Layout(rows, columns, title)])
+
+
+def experiments() -> dict[str, Path]:
+    """The file of each name that `sweep=` takes."""
+    files = sorted(SWEEPS.glob("*.yaml"))
+    return {name: file for file in files for name in _read(file).get("experiments", [file.stem])}
+
+
+def of_file(choice: str) -> Design:
+    """`choice` is the name of one of the package's sweeps, or the path of a user's own file."""
+    if choice.endswith((".yaml", ".yml")):
+        file, name = Path(choice), Path(choice).stem
+        if not file.is_file():
+            raise ConfigError(f"There is no sweep file at {file}.")
+    elif choice in (known := experiments()):
+        file, name = known[choice], choice
+    else:
+        raise ConfigError(hints.unknown_option("sweep", choice, list(known)))
+    try:
+        return _design(name, **_read(file))
+    except (TypeError, ValueError, KeyError, AttributeError, yaml.YAMLError) as error:
+        cause = " ".join(str(error).split()).rpartition("() ")[2]
+        raise ConfigError(f"{file} is not a valid sweep file: {cause}") from None
+
+
+def _read(file: Path) -> dict[str, Any]:
+    return dict(yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+
+
+def _design(
+    name: str,
+    /,
+    tables: list[dict[str, Any]],
+    title: str = "",
+    paper: str = "",
+    protocol: str = "",
+    experiments: dict[str, dict[str, str]] | None = None,
+) -> Design:
+    if experiments and name not in experiments:
+        name = next(iter(experiments))
+    mine = experiments[name] if experiments else {}
+    layouts = [_layout(name, mine.get("published", ""), **table) for table in tables]
+    if len({layout.title for layout in layouts}) < len(layouts):
+        raise ValueError("each table needs a title of its own")
+    overrides = grid(shlex.split(f"{protocol} {mine.get('protocol', '')}"))
+    return Design(name, mine.get("title") or title or name, layouts, paper, overrides)
+
+
+def _layout(
+    experiment: str,
+    data_set: str,
+    /,
+    rows: str | dict[str, str],
+    columns: str | dict[str, str] = "",
+    fixed: str = "",
+    claims: list[dict[str, Any]] | None = None,
+    published: dict[str, Any] | None = None,
+    **plain: Any,
+) -> Layout:
+    layout = Layout(_axis(rows), _axis(columns), fixed=settings(shlex.split(fixed)), **plain)
+    figures: dict[tuple[str, str], dict[str, float]] = {}
+    for score, lines in (published or {}).get(data_set, {}).items():
+        for row, line in zip(layout.rows, lines, strict=True):
+            for column, value in zip(layout.columns, line, strict=True):
+                figures.setdefault((row, column), {})[score] = float(value)
+    if layout.baseline and layout.baseline not in [*layout.rows, *layout.columns]:
+        raise ValueError(f"no row or column is labelled {layout.baseline!r}")
+    mine = [_claim(layout, **c) for c in claims or [] if experiment in c.pop("only", [experiment])]
+    return replace(layout, claims=mine, published=figures)
+
+
+def _claim(layout: Layout, /, above: list[str], below: list[str], **plain: Any) -> Claim:
+    def side(names: list[str]) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in names:
+            axes = {"row": layout.rows, "column": layout.columns}
+            hits = [
+                (a, t) for a, texts in axes.items() for t in texts if name in (t, *t.split(", "))
+            ]
+            if not hits:
+                raise ValueError(f"no row or column is labelled {name!r}")
+            for axis, text in hits:
+                found.setdefault(axis, []).append(text)
+        return found
+
+    claim = Claim(above=side(above), below=side(below), **plain)
+    if claim.of not in {"mean", "range"}:
+        raise ValueError(f"of: {claim.of} is neither mean nor range")
+    return claim
+
+
+def _axis(written: str | dict[str, str]) -> Axis:
+    if isinstance(written, dict):
+        return {str(name): settings(shlex.split(text)) for name, text in written.items()}
+    return {label(with_arch_name(own)): own for own in combinations(grid(shlex.split(written)))}

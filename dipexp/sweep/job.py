@@ -1,0 +1,117 @@
+"""A job: some of one cell's slices. All that it needs is in the cell's folder."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from dipexp.errors import ConfigError
+from dipexp.reporting.build import build_report
+from dipexp.runs.console import reason_of
+from dipexp.runs.digests import digest
+from dipexp.runs.folder import BusyError, RunFolder, exclusive
+from dipexp.runs.identity import code_of, settings_of
+from dipexp.runs.stored import write_json
+from dipexp.runs.tracking import Label
+from dipexp.runs.work import Work
+from dipexp.sweep import worker
+from dipexp.sweep.naming import label
+from dipexp.sweep.plan import Plan
+
+WHOLE_CELL = "the cell"
+"""The name under which a failure is recorded that is no one slice's."""
+
+
+@dataclass(frozen=True)
+class Job:
+    cell: str
+    start: int
+    stop: int
+
+    def counter(self, out: Path) -> Path:
+        """The file in which the job says how many of its slices it has dealt with."""
+        return out / "state" / "progress" / f"{digest([self.cell, self.start])}.json"
+
+
+@dataclass(frozen=True)
+class Runner:
+    """What a launcher calls for each job, in whichever process or on whichever machine."""
+
+    out: Path
+    jobs: list[Job]
+    labels: dict[str, Label]
+    share: worker.Share
+    submitter: int | None
+    """The process that the jobs end with. None: they outlive it, and write the report."""
+
+    def __call__(self, launch: DictConfig) -> None:
+        self.run(self.jobs[launch.job])
+
+    def run(self, job: Job) -> None:
+        if self.submitter not in {None, os.getpid()}:
+            worker.follow(os.getppid())
+        folder = RunFolder(self.out / job.cell)
+        try:
+            with suppress(BusyError), exclusive(folder.state / f"{job.start}.lock", folder.path):
+                self._fit(job, folder)
+                open_work(folder).finish(self.labels[job.cell])
+        except Exception as error:
+            folder.fail(WHOLE_CELL, reason_of(error))
+        write_json(job.counter(self.out), {"done": job.stop - job.start})
+        if self.submitter is None:
+            worker.stop()
+            build_report(self.out)
+
+    def _fit(self, job: Job, folder: RunFolder) -> None:
+        while pending := _pending(job, folder):
+            try:
+                worker.call(self.share, _fit, self.out, job, pending)
+            except worker.WorkerDiedError as error:
+                for name in _pending(job, folder)[:1]:
+                    folder.fail(name, str(error))
+            else:
+                return
+
+
+def labels(plan: Plan, out: Path) -> dict[str, Label]:
+    """Each cell's name in wandb, in one group for the sweep."""
+    group = f"{plan.name or 'grid'}-{digest(str(out.resolve()))[:6]}"
+    return {name: Label(label(cell.own) or None, group) for name, cell in plan.cells.items()}
+
+
+def open_work(folder: RunFolder) -> Work:
+    identity = folder.identity()
+    if identity is None:
+        raise ConfigError("The cell's folder was removed.")
+    return Work(folder, folder.config(), identity)
+
+
+def _pending(job: Job, folder: RunFolder) -> list[str]:
+    identity = folder.identity()
+    failed = {failure["name"] for failure in folder.failures()}
+    names = list(identity.slices)[job.start : job.stop] if identity else []
+    return [n for n in names if identity and n not in failed and not folder.record(identity, n)]
+
+
+def _fit(out: Path, job: Job, names: list[str]) -> None:
+    folder = RunFolder(out / job.cell)
+    folder.recall_files()
+    work = open_work(folder)
+    # A job can wait in a queue for days.
+    if settings_of(work.cfg) != work.identity.settings:
+        raise ConfigError("Its config.yaml or its checkpoint changed after the sweep began.")
+    changed = work.identity.changed_code(code_of(work.identity.settings))
+    if changed and not work.cfg.accept_code_change:
+        raise ConfigError(f"{changed[0]} changed after the sweep began.")
+    before, last = job.stop - job.start - len(names), time.monotonic()
+
+    def report(slices: float, _: dict[str, float]) -> None:
+        nonlocal last
+        if time.monotonic() > last + 1:
+            last = time.monotonic()
+            write_json(job.counter(out), {"done": before + slices})
+
+    work.fit(names, report)

@@ -1,0 +1,42 @@
+"""One progress bar for the whole sweep. Jobs may be on other machines, so it reads their files."""
+
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dipexp.runs.progress import bar
+from dipexp.runs.stored import read_json
+from dipexp.sweep.job import Job
+
+
+@contextmanager
+def watching(out: Path, pending: dict[Job, int], total: int) -> Iterator[None]:
+    """`pending` is the number of slices that each job has to fit, of `total` in the sweep."""
+    shutil.rmtree(out / "state" / "progress", ignore_errors=True)
+    left: dict[Job, float] = dict(pending)
+    over = threading.Event()
+
+    def look() -> None:
+        for job in [job for job, slices in left.items() if slices]:
+            if said := read_json(job.counter(out)):
+                left[job] = job.stop - job.start - said["done"]
+        shown.set_postfix_str(
+            f"{sum(not n for n in left.values())}/{len(left)} jobs", refresh=False
+        )
+        shown.update(total - sum(left.values()) - shown.n)
+
+    def keep_looking() -> None:
+        while not over.wait(1):
+            look()
+
+    with bar(total, total - sum(pending.values())) as shown:
+        thread = threading.Thread(target=keep_looking, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+            look()

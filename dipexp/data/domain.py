@@ -20,44 +20,40 @@ def guess_domain(plane: NDArray[Any], real: bool) -> str:
     plane = np.where(np.isfinite(plane), plane, 0).astype(np.complex128)
     plane /= abs(plane).max() or 1.0
     energy = power(plane)
-    domain = "kspace" if _has_echo(energy) else _compare(plane, energy)
-    narrow, wide = sorted(_radius(energy.sum(axis)) for axis in (0, 1))
-    if domain == "kspace" and wide > max(0.1, 6 * narrow):
-        raise DataError(
-            "its energy peaks along one axis only, as in radial data or with the wrong data.axes=; "
-            "say data.domain=kspace if it is Cartesian k-space"
-        )
-    if real and domain == "kspace":
-        raise DataError(
-            "it holds real numbers, while k-space is complex; say data.domain=image for images, "
-            "or data.domain=kspace to go on"
-        )
-    return domain
+    as_stored = _radius(energy)
 
-
-def _compare(plane: NDArray[Any], energy: NDArray[np.float64]) -> str:
-    if np.median(energy) > 0.999 * energy.max():  # The k-space of a point.
-        return "kspace"
-    as_stored, spectrum = _radius(energy), power(fft(plane))
-
-    def beats(other: NDArray[np.float64], factor: float) -> bool:
+    def gathers(other: NDArray[np.float64], factor: float) -> bool:
         return _radius(other) < min(as_stored / factor, SPREAD_OUT)
 
-    if beats(spectrum, 4) and _radius(spectrum) < _radius(np.fft.fftshift(energy)):
+    of_a_point = np.median(energy) > 0.999 * energy.max()
+    spectrum = None if of_a_point or _has_echo(energy) else power(fft(plane))
+    cornered = np.fft.fftshift(energy)
+    if spectrum is not None and gathers(spectrum, 4) and _radius(spectrum) < _radius(cornered):
         return "image"
-    if beats(np.fft.fftshift(energy), 2):
+    if gathers(cornered, 2):
         raise DataError(
             "its k-space has the centre in the corner; say data.domain=fft if it is a plain fft2 "
             "of the images, or data.domain=corner if it is centred k-space after an ifftshift"
         )
-    if any(beats(np.fft.fftshift(energy, axis), 4) for axis in (0, 1)):
+    if any(gathers(np.fft.fftshift(energy, axis), 4) for axis in (0, 1)):
         raise DataError(
             "its k-space is centred along one axis only; fftshift the other, "
             "or say data.domain=kspace to take it as it is"
         )
-    if beats(spectrum, 2) or beats(np.fft.fftshift(spectrum), 4):
+    if spectrum is not None and (gathers(spectrum, 2) or gathers(np.fft.fftshift(spectrum), 4)):
         raise DataError(
             "it could hold coil images or k-space; say data.domain=image or data.domain=kspace"
+        )
+    narrow, wide = sorted(_radius(energy.sum(axis)) for axis in (0, 1))
+    if wide > max(0.1, 6 * narrow):
+        raise DataError(
+            "its energy peaks along one axis only, as in radial data or with the wrong data.axes=; "
+            "say data.domain=kspace if it is Cartesian k-space"
+        )
+    if real:
+        raise DataError(
+            "it holds real numbers, while k-space is complex; say data.domain=image for images, "
+            "or data.domain=kspace to go on"
         )
     return "kspace"
 
@@ -66,16 +62,17 @@ def _has_echo(energy: NDArray[np.float64]) -> bool:
     """Whether there is a sharp peak at the centre, judged by samples that every mask keeps."""
     rows, columns = energy.shape
     near = energy[middle(rows, min(rows, 17)), columns // 2]
-    return bool(energy[middle(rows, 3), columns // 2].max() > 20 * np.median(near) > 0)
+    flanks = [np.median(half) for half in np.array_split(near, 2)]
+    return bool(energy[middle(rows, 3), columns // 2].max() > 20 * max(flanks) and min(flanks))
 
 
 def _radius(energy: NDArray[np.float64]) -> float:
     """Distance from the centre that holds a third of the energy, as a share of the matrix."""
     offsets = np.ix_(*((np.arange(size) - size // 2) / size for size in energy.shape))
-    distance = np.sqrt(sum(offset**2 for offset in offsets)).ravel()
-    order = np.argsort(distance)
-    held = np.cumsum(energy.ravel()[order])
-    return float(distance[order[np.searchsorted(held, held[-1] / 3)]]) + 0.5 / max(energy.shape)
+    distance, side = np.sqrt(sum(offset**2 for offset in offsets)), max(energy.shape)
+    rings = np.round(4 * side * distance).astype(int)
+    held = np.bincount(rings.ravel(), energy.ravel()).cumsum()
+    return float(np.searchsorted(held, held[-1] / 3) / 4 + 0.5) / side
 
 
 def to_kspace(plane: NDArray[Any], domain: str, axes: tuple[int, ...]) -> NDArray[Any]:

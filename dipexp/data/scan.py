@@ -19,8 +19,8 @@ from dipexp.data.source import Source, blaming
 from dipexp.data.volume import Geometry, Plane, Volume, middle_out
 from dipexp.errors import DataError
 
-PEAK_SAMPLES = 2**26
-"""How many samples are read to find a volume's peak: all of 512 MB, or slices spread over more."""
+PEAK_SAMPLES = 2**27
+"""How many samples are read to find a volume's peak: all of 1 GB, or slices spread over more."""
 
 
 class Scan(ABC):

@@ -110,6 +110,13 @@ def test_uncentred_kspace_stops_and_names_the_override(size, domain, uncentre):
     assert_close(opened(uncentre(kspace), domain=domain)[0].kspace, kspace)
 
 
+def test_a_speck_at_the_middle_does_not_hide_a_peak_in_the_corner():
+    padded = np.fft.ifftshift(np.pad(KSPACE, [(0, 0), (0, 0), (8, 8)]), (1, 2)) + 1e-9
+    padded[:, 18, 23] = 1e-7
+    with pytest.raises(DataError, match="corner"):
+        opened(padded)
+
+
 def test_kspace_centred_along_one_axis_stops():
     with pytest.raises(DataError, match="one axis only"):
         opened(np.fft.ifftshift(KSPACE, 2))

@@ -242,8 +242,18 @@ def test_scans_that_are_refused(mrd, twix):
         mrd(lines(KSPACE, flags=["NOISE_MEASUREMENT"]))
     with pytest.raises(DataError, match="radial"):
         twix(lines(WIDE), sKSpace__ucTrajectory="0x2")
+    with pytest.raises(DataError, match="one line counter"):
+        twix([readout | {"line": 0} for readout in lines(WIDE)])
     with pytest.raises(DataError, match="several slices at once"):
         twix(lines(WIDE), sSliceAcceleration__lMultiBandFactor=2)
+
+
+def test_a_centre_that_is_unstated_or_impossible_is_the_middle_line(mrd, twix):
+    assert_close(twix(lines(WIDE, centre=0))[0].kspace, KSPACE)
+    for centre in (0, 11):
+        assert_close(
+            mrd(lines(KSPACE), header((32, 24), limits=[(0, 23, centre)]))[0].kspace, KSPACE
+        )
 
 
 def test_two_scans_in_one_file_need_a_key(tmp_path):

@@ -120,7 +120,7 @@ def _cfl(path: Path) -> Stored:
     header = sibling(path, ".hdr")
     if header is None:
         raise DataError(f"its header, {path.stem}.hdr, is missing")
-    lines = [line.strip() for line in header.read_text("latin-1").splitlines()]
+    lines = [line.strip() for line in header.read_text("utf-8-sig", "replace").splitlines()]
     start = lines.index("# Dimensions") if "# Dimensions" in lines else 0
     sizes = next((line.split() for line in lines[start:] if line and line[0] != "#"), [])
     if not sizes or not all(size.isdecimal() for size in sizes):
@@ -226,12 +226,12 @@ def hdf5_arrays(path: Path, matlab: bool = False) -> dict[str, Stored]:
         _check_held(node.shape, node.dtype.itemsize, MAX_INFLATION * path.stat().st_size)
 
         def get(index: Index) -> NDArray[Any]:
-            with h5py.File(path, "r", locking=False) as file:
+            with h5py.File(path, "r") as file:
                 values = np.asarray(file[name][index[order]])
             return values.T if matlab else values
 
         arrays[name] = Stored("MATLAB 7.3" if matlab else "HDF5", node.shape[order], get)
 
-    with h5py.File(path, "r", locking=False) as file:
+    with h5py.File(path, "r") as file:
         file.visititems(add)
     return arrays

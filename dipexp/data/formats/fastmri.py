@@ -28,7 +28,7 @@ def is_fastmri(file: h5py.File) -> bool:
 
 
 def read_fastmri(path: Path, options: Options) -> Volume:
-    with h5py.File(path, "r", locking=False) as file:
+    with h5py.File(path, "r") as file:
         header = parse_header(file["ismrmrd_header"][()]) if "ismrmrd_header" in file else None
         kind = file.attrs.get("acquisition")
     arrays = hdf5_arrays(path)

@@ -13,7 +13,7 @@ from dipexp.errors import DataError
 
 
 def read_hdf5(path: Path, options: Options) -> Volume:
-    with h5py.File(path, "r", locking=False) as file:
+    with h5py.File(path, "r") as file:
         fastmri = is_fastmri(file) and options.key in (None, "kspace")
         groups = [
             name

@@ -28,7 +28,7 @@ BATCH = 128
 
 
 def read_ismrmrd(path: Path, group: str) -> Volume:
-    with h5py.File(path, "r", locking=False) as file:
+    with h5py.File(path, "r") as file:
         xml, records = file[group]["xml"][()], file[group]["data"]
         if len(records) > path.stat().st_size // 8:
             raise DataError(f"its header claims {len(records)} readouts, more than it holds")
@@ -64,7 +64,7 @@ def read_ismrmrd(path: Path, group: str) -> Volume:
     table["directions"] = np.stack([heads[f"{axis}_dir"] for axis in ("read", "phase", "slice")], 1)
 
     def fetch(rows: readouts.Table) -> Iterator[NDArray[np.complex64]]:
-        with h5py.File(path, "r", locking=False) as file:
+        with h5py.File(path, "r") as file:
             records = file[group]["data"]
             for start in range(0, len(rows), BATCH):
                 batch = rows[start : start + BATCH]

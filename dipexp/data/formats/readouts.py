@@ -128,6 +128,8 @@ class _Grid:
             int((image["samples"] - image["discard"].sum(1)).max()),
             *(last - first + 1).tolist(),
         ]
+        if used[1] == 1:
+            raise DataError("all its readouts have one line counter, so they cannot form an image")
         self.encoded = max(encoding.matrix[0], used[0])
         shape = []
         for axis in range(3):

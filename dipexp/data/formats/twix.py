@@ -130,7 +130,9 @@ def _table(heads: NDArray[Any], where: list[int]) -> readouts.Table:
     table["discard"] = np.c_[heads["CutOff"]["Pre"], heads["CutOff"]["Post"]]
     table["reverse"], table["slice"] = flagged("REFLECT"), counters["Sli"]
     table["step"] = np.c_[counters["Lin"], counters["Par"]]
-    table["step"] -= np.c_[heads["CenterLin"], heads["CenterPar"]]
+    centres = np.c_[heads["CenterLin"], heads["CenterPar"]]
+    unstated = (table["step"].max(0, initial=0) + 1) // 2
+    table["step"] -= np.where(centres.any(0), centres, unstated)
     table["frame"] = readouts.frame_numbers(*(counters[name] for name in FRAME_COUNTERS))
     place = heads["SliceData"]
     table["position"] = np.stack([place["SlicePos"][axis] for axis in ("Sag", "Cor", "Tra")], 1)

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,7 +44,10 @@ def find_scans(
         if not place.is_dir():
             return [Source(place, place.stem)]
         suffixes = PICTURE_SUFFIXES if pictures else SCAN_SUFFIXES
-        skipped = {locate(other).resolve() for other in skip if other and Path(other).exists()}
+        skipped = set()
+        for other in filter(None, skip):
+            with suppress(DataError):  # Its absence is reported where it is read.
+                skipped.add(locate(other).resolve())
         files = sorted(
             file
             for file in place.iterdir()

@@ -30,6 +30,12 @@ def test_suffixes_in_capitals(tmp_path):
         assert_close(open_scan(source, config())[0].kspace, KSPACE)
 
 
+def test_maps_named_as_bart_names_them_are_not_taken_for_a_scan(tmp_path):
+    for name in ("scan.cfl", "maps.cfl"):
+        write_cfl(tmp_path / name, KSPACE)
+    assert [source.name for source in find_scans(tmp_path, skip=[tmp_path / "maps"])] == ["scan"]
+
+
 def test_paths_that_hold_no_scan(tmp_path):
     with pytest.raises(DataError, match=r"no \.h5.*in this folder"):
         find_scans(tmp_path)

@@ -114,6 +114,12 @@ def test_a_users_mask_hides_what_is_not_a_number(tmp_path, junk):
     assert item.mask is None
 
 
+@pytest.mark.parametrize("shape", [(48, 1), (1, 48), (48,)])
+def test_a_mask_of_lines_broadcasts_over_a_square_scan(tmp_path, shape):
+    mask = LINES[8:56].reshape(shape)
+    assert (only(KSPACE[..., 8:56], mask=save(tmp_path / "m.npy", mask)).mask == mask).all()
+
+
 def test_a_users_mask_narrows_an_undersampled_scan(tmp_path):
     item = only(KSPACE * (COLUMNS % 2 == 0), mask=save(tmp_path / "m.npy", LINES))
     np.testing.assert_array_equal(item.kspace, KSPACE * (LINES & (COLUMNS % 2 == 0)))

@@ -41,7 +41,9 @@ class Parser(argparse.ArgumentParser):
         add("-cp", "--config-path", metavar="DIR", help="the folder that holds that config")
 
     def format_help(self) -> str:
-        return f"{super().format_help()}\n{options_help()}"
+        from dipexp.sweep.design import experiments
+
+        return f"{super().format_help()}\n{options_help(list(experiments()))}"
 
     def error(self, message: str) -> None:  # type: ignore[override]
         raise ConfigError(f"{message}. See {self.prog} --help.")

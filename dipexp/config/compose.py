@@ -80,7 +80,7 @@ def _checked_groups(chosen: Settings, loader: ConfigLoaderImpl) -> Settings:
     groups = {}
     for key, text in chosen.items():
         group = key.lstrip("+")
-        if not (options := loader.get_group_options(group)):
+        if not (options := loader.repository.get_group_options(group)):
             continue
         value = parse(f"{key}={text}").value()
         if isinstance(value, dict):

@@ -7,13 +7,16 @@ from dipexp.config.hints import listing
 from dipexp.config.private_hydra import private_hydra
 
 
-def options_help() -> str:
+def options_help(sweeps: list[str]) -> str:
     with private_hydra() as loader:
         groups = sorted(set(loader.list_groups("")) - {"hydra"})
-        choices = {group: loader.get_group_options(group) for group in [*groups, "hydra/launcher"]}
+        choices = {
+            group: loader.repository.get_group_options(group)
+            for group in [*groups, "hydra/launcher"]
+        }
     rows = [
         textwrap.fill(f"  {group + '=':17}{listing(options)}", 96, subsequent_indent=" " * 19)
-        for group, options in choices.items()
+        for group, options in (choices | {"sweep": sweeps}).items()
         if len(options) > 1
     ]
     values = (CONF / "config.yaml").read_text(encoding="utf-8").partition("\n\n")[2]

@@ -47,7 +47,7 @@ def unknown_key(key: str, cfg: DictConfig, loader: ConfigLoaderImpl) -> ConfigEr
     group, _, rest = key.partition(".")
     if key == "sweep":
         return ConfigError("sweep= needs -m: type python -m dipexp.run -m sweep=NAME.")
-    owners = [o for o in loader.get_group_options(group) if _has(loader, group, o, rest)]
+    owners = [o for o in loader.repository.get_group_options(group) if _has(loader, group, o, rest)]
     if owners:
         choice = owners[0] if len(owners) == 1 else f" with one of {listing(owners)}"
         return OtherChoiceError(f"{key} belongs to another choice: add {group}={choice}.", key)

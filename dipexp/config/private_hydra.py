@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra.core.config_store import ConfigStore
@@ -29,6 +31,12 @@ ARCHITECTURES = {
 """The first paper's encoder-decoders, by name."""
 
 _TURN = RLock()
+
+
+class _Repository(ConfigRepository):
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Repository":
+        """Hydra copies this for each config, with every stored option, and changes none."""
+        return copy(self)
 
 
 @contextmanager
@@ -68,4 +76,6 @@ def private_hydra(
         for folder in filter(None, (first, CONF, *config_dirs)):
             search.append("dipexp", f"file://{Path(folder).absolute()}")
         search.append("schema", "structured://")
-        yield ConfigLoaderImpl(search)
+        loader = ConfigLoaderImpl(search)
+        loader.repository = _Repository(search)
+        yield loader

@@ -28,7 +28,10 @@ from dipexp.runs.identity import Identity
 from dipexp.runs.stored import read_json, write_json, write_text
 
 Images = dict[str, np.ndarray]
-_OUTPUTS = ("result.json", "config.yaml", "curves.csv", "reconstructions", "figures", "sweep.json")
+_OUTPUTS = (
+    *("result.json", "config.yaml", "curves.csv", "reconstructions", "figures"),
+    *("sweep.json", "table.md", "table.csv", "table.tex", "report.html", "plots"),
+)
 
 
 class BusyError(DipexpError):
@@ -70,6 +73,13 @@ def output_path(out: str | None) -> Path:
     raise AssertionError
 
 
+def refuse_foreign(out: Path) -> None:
+    """For a folder that is not yet this experiment's: refuse it if a file would be replaced."""
+    for name in _OUTPUTS:
+        if (out / name).exists():
+            raise ConfigError(f"{out} holds {name} of something else. Choose another out=.")
+
+
 @contextmanager
 def exclusive(lock: Path, place: Path) -> Iterator[None]:
     """Hold `lock`, which the system frees if the process dies, or refuse."""
@@ -105,10 +115,7 @@ class RunFolder:
         """Refuse a folder that holds results of anything but `identity`."""
         earlier = self.identity()
         if earlier is None:
-            if taken := [name for name in _OUTPUTS if (self.path / name).exists()]:
-                raise ConfigError(
-                    f"{self.path} holds {taken[0]}, which is not this run's. Choose another out=."
-                )
+            refuse_foreign(self.path)
         elif self.finished(earlier):
             if differences := list(identity.differences(earlier)):
                 raise ConfigError(

@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass, field, replace
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from dipexp.config.overrides import Settings, grid, settings
 from dipexp.errors import ConfigError
 from dipexp.sweep.naming import label, with_arch_name
 from dipexp.sweep.plan import Claim
+
+MOST_CELLS = 10_000
 
 Axis = dict[str, Settings]
 """The overrides of each row, or of each column, by label."""
@@ -47,12 +50,19 @@ class Design:
     protocol: Grid = field(default_factory=dict)
 
 
+def check_size(cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise ConfigError(f"That is {cells} cells, and a sweep holds at most {MOST_CELLS}.")
+
+
 def combinations(values: Grid) -> list[Settings]:
+    check_size(prod(map(len, values.values())))
     return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
 
 
 def of_grid(swept: Grid) -> Design:
     """One table: the last of the keys across, and the others down."""
+    check_size(prod(map(len, swept.values())))
     keys = list(swept)
     down, across = (keys[:-1], keys[-1:]) if len(keys) > 1 else (keys, [])
     rows, columns = (
@@ -65,7 +75,7 @@ def of_grid(swept: Grid) -> Design:
 
 def experiments() -> dict[str, Path]:
     """The file of each name that `sweep=` takes."""
-    files = sorted(SWEEPS.glob("*.yaml"))
+    files = sorted(SWEEPS.glob("*.yaml"), key=lambda file: (len(file.stem), file.stem))
     return {name: file for file in files for name in _read(file).get("experiments", [file.stem])}
 
 

@@ -11,19 +11,20 @@ from dipexp.runs.digests import digest
 from dipexp.runs.folder import RunFolder
 from dipexp.runs.inputs import Inputs
 from dipexp.sweep import worker
-from dipexp.sweep.prepare import Preparation
+from dipexp.sweep.cells import Cells
+from dipexp.sweep.plan import Plan
 
 _PROBE_SECONDS = 1.0
 
 
-def dry_run(prepared: Preparation, out: Path | None) -> None:
-    cells = prepared.plan.cells
+def dry_run(plan: Plan, named: Cells, out: Path | None) -> None:
+    cells = plan.cells
     width = max(map(len, cells))
-    print(f"{prepared.plan.title}\n{count(len(cells), 'cell')}. Timing a few steps of each here.")
+    print(f"{plan.title}\n{count(len(cells), 'cell')}. Timing a few steps of each here.")
     costs: dict[str, float] = {}
     total, slices = 0.0, 0
     for name, cell in cells.items():
-        if (ready := prepared.ready.get(name)) is None:
+        if (ready := named.ready.get(name)) is None:
             print(
                 f"{name:{width}}  {cell.skipped or cell.refused or 'kept from an earlier command'}"
             )

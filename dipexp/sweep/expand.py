@@ -5,93 +5,104 @@ goes to every cell; with several values it repeats the tables, except that seeds
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
+from math import prod
 
 from dipexp.config.overrides import Settings
 from dipexp.errors import ConfigError
-from dipexp.sweep.design import Axis, Design, Grid, Layout, combinations
+from dipexp.sweep.design import Axis, Design, Grid, Layout, check_size, combinations
 from dipexp.sweep.naming import label, meaning, with_arch_name
 from dipexp.sweep.plan import Entry, Table
 
-_NEVER_PICK = {"steps", "seed", "checkpoint", "data.count"}
+WANTED = "???"
+"""The value of a key that a cell needs from the user, and that other cells must not get."""
+_NEVER_PICK = {"steps", "seed", "data.count"}
 
 
-@dataclass(frozen=True)
 class Expansion:
-    design: Design
-    layouts: list[Layout]
-    picks: Grid
-    repeats: Grid
-    shared: Settings
-    """The overrides of every cell, the user's included."""
-    forced: Settings
-    """Those of the user, which win over a cell's own."""
-    varied: set[str]
-    """The keys that tell the cells of the whole design apart."""
+    def __init__(self, design: Design, typed: Grid, swept: list[str]) -> None:
+        """`swept` are the keys to treat as having several values, even where they now have one."""
+        self._is_file = bool(design.name)
+        places = _places(design.layouts)
+        self._wanted = {key for own in places for key, text in own.items() if text == WANTED}
+        on_axes = {
+            key
+            for layout in design.layouts
+            for own in (*layout.rows.values(), *layout.columns.values())
+            for key in own
+        } - self._wanted
+        if self._is_file and {"arch.depth", "arch.width"} <= on_axes:
+            on_axes.add("arch")
+        self.picks = {key: typed[key] for key in typed if key in on_axes - _NEVER_PICK}
+        self._layouts = design.layouts
+        for key, values in self.picks.items():
+            for text in values:
+                self._grow(key, text)
+
+        others = {
+            k: values for k, values in (design.protocol | typed).items() if k not in self.picks
+        }
+        self._repeats = {k: values for k, values in others.items() if len(values) > 1 or k in swept}
+        self._shared = {k: values[0] for k, values in others.items() if k not in self._repeats}
+        self._forced = {key: text for key, text in self._shared.items() if key in typed}
+        self.varied = on_axes | {*self._repeats} | ({"arch"} if self._is_file else set())
+        """The keys that tell cells apart."""
+        check_size(len(places) * prod(map(len, self._repeats.values())))
+
+    def overrides(self, own: Settings) -> Settings:
+        """All the overrides of a cell. The user's win over its own, and those over the protocol."""
+        return self._given(self._shared, own) | own | self._given(self._forced, own)
 
     def tables(self, cell: Callable[[Settings], str]) -> list[Table]:
         """The tables, given a function from a cell's own overrides to its name."""
-        repeats = dict(self.repeats)
-        seeds = combinations({"seed": repeats.pop("seed")} if "seed" in repeats else {})
-        tables = []
-        for extra, layout in product(combinations(repeats), self.layouts):
-            entries = []
-            for row, column in product(layout.rows, layout.columns):
-                own = layout.own(row, column)
-                if all(_has(own, key, values) for key, values in self.picks.items()):
-                    own = with_arch_name(own) if self.design.name else own
-                    names = [cell(own | extra | seed) for seed in seeds]
-                    entries.append(
-                        Entry(row, column, names, layout.published.get((row, column), {}))
-                    )
-            if entries:
-                title = ", ".join(filter(None, (layout.title, label(extra))))
-                rows = [row for row in layout.rows if any(e.row == row for e in entries)]
-                columns = [c for c in layout.columns if any(e.column == c for e in entries)]
-                shown = (layout.scores, layout.curves, layout.baseline, layout.claims)
-                tables.append(Table(title, rows, columns, entries, *shown))
+        repeats = {key: values for key, values in self._repeats.items() if key != "seed"}
+        pairs = product(combinations(repeats), self._layouts)
+        tables = [table for pair in pairs if (table := self._table(*pair, cell)).entries]
         if not tables:
             typed = " ".join(f"{key}={','.join(values)}" for key, values in self.picks.items())
             raise ConfigError(f"No cell of this sweep has {typed}. --dry-run lists its cells.")
         return tables
 
+    def _table(self, extra: Settings, layout: Layout, cell: Callable[[Settings], str]) -> Table:
+        seeds = combinations(
+            {key: values for key, values in self._repeats.items() if key == "seed"}
+        )
+        entries = []
+        for place in product(layout.rows, layout.columns):
+            own = layout.own(*place)
+            if all(_has(own, key, values) for key, values in self.picks.items()):
+                own = (with_arch_name(own) if self._is_file else own) | self._given(extra, own)
+                names = [cell(own | seed) for seed in seeds]
+                entries.append(Entry(*place, names, layout.published.get(place, {})))
+        return Table(
+            title=", ".join(filter(None, (layout.title, label(extra)))),
+            rows=[row for row in layout.rows if any(e.row == row for e in entries)],
+            columns=[
+                column for column in layout.columns if any(e.column == column for e in entries)
+            ],
+            entries=entries,
+            scores=layout.scores,
+            curves=layout.curves,
+            baseline=layout.baseline,
+            claims=layout.claims,
+        )
 
-def expand(design: Design, typed: Grid, swept: list[str]) -> Expansion:
-    """`swept` are the keys to treat as having several values, even where they now have one."""
-    layouts = design.layouts
-    places = [with_arch_name(own) for own in _places(layouts)]
-    varied = {key for own in places for key in own if any(p.get(key) != own[key] for p in places)}
-    on_axes = {key for one in layouts for axis in (one.rows, one.columns) for key in _keys(axis)}
-    if {"arch.depth", "arch.width"} <= on_axes and design.name:
-        on_axes.add("arch")
-    picks = {key: values for key, values in typed.items() if key in on_axes - _NEVER_PICK}
-    for key, values in picks.items():
-        for text in values:
-            if not any(_has(own, key, [text]) for own in _places(layouts)):
-                layouts = [
-                    replace(
-                        one,
-                        rows=_grown(one.rows, key, text),
-                        columns=_grown(one.columns, key, text),
-                    )
-                    for one in layouts
-                ]
-    others = {key: values for key, values in (design.protocol | typed).items() if key not in picks}
-    repeats = {key: values for key, values in others.items() if len(values) > 1 or key in swept}
-    shared = {key: values[0] for key, values in others.items() if key not in repeats}
-    forced = {key: text for key, text in shared.items() if key in typed}
-    if any("arch" in own for own in places):
-        varied |= {"arch.depth", "arch.skips", "arch.width"} & on_axes
-    return Expansion(design, layouts, picks, repeats, shared, forced, varied | {*picks, *repeats})
+    def _given(self, chosen: Settings, own: Settings) -> Settings:
+        return {key: text for key, text in chosen.items() if key in own or key not in self._wanted}
+
+    def _grow(self, key: str, text: str) -> None:
+        if not any(_has(own, key, [text]) for own in _places(self._layouts)):
+            self._layouts = [
+                replace(
+                    one, rows=_grown(one.rows, key, text), columns=_grown(one.columns, key, text)
+                )
+                for one in self._layouts
+            ]
 
 
 def _places(layouts: list[Layout]) -> list[Settings]:
     return [one.own(*place) for one in layouts for place in product(one.rows, one.columns)]
-
-
-def _keys(axis: Axis) -> set[str]:
-    return {key for own in axis.values() for key in own}
 
 
 def _has(own: Settings, key: str, values: list[str]) -> bool:

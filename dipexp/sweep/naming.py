@@ -36,6 +36,8 @@ def label(own: Settings) -> str:
     parts = []
     for key, text in own.items():
         bare, word = key.lstrip("+"), _word(key, text)
+        if text == "???":
+            continue
         if is_path(key) and text != "null":
             parts.append(f"{bare} {digest(text)[:4]}")
         elif bare in {"arch", "reg", "recipe", "loss", "task", "mask"} and word != "none":
@@ -51,7 +53,7 @@ def folder_name(own: Settings) -> str:
     for key, text in sorted(own.items()):
         word = _word(key, text)
         if is_path(key):
-            word = f"{Path(word).name} {digest(text)[:4]}" if text != "???" else "none"
+            word = f"{Path(word).name} {digest(text)[:4]}"
         safe = re.sub(r"[^\w.+-]", "_", word)
         suffix = "" if safe == word or is_path(key) else f"_{digest(text)[:4]}"
         parts.append(f"{key.lstrip('+~').replace('/', '.')}={safe}{suffix}")

@@ -1,6 +1,7 @@
 """`sweep.json`: a sweep's cells and the tables that they fill. A report needs nothing else."""
 
 from dataclasses import asdict, dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
 from dipexp.runs.stored import read_json, write_json
@@ -98,16 +99,19 @@ class Plan:
                     now = places.get((entry.row, entry.column), replace(entry, cells=[]))
                     places[entry.row, entry.column] = replace(now, cells=now.cells + cells)
             if places:
-                rows, columns = zip(*places, strict=True)
-                tables[old.title] = replace(
-                    new,
-                    rows=[row for row in dict.fromkeys(old.rows + new.rows) if row in rows],
-                    columns=[c for c in dict.fromkeys(old.columns + new.columns) if c in columns],
-                    entries=list(places.values()),
-                )
+                rows = _union(old.rows, new.rows, {row for row, _ in places})
+                columns = _union(old.columns, new.columns, {column for _, column in places})
+                entries = [places[place] for place in product(rows, columns) if place in places]
+                tables[old.title] = replace(new, rows=rows, columns=columns, entries=entries)
         order = dict.fromkeys(table.title for table in earlier.tables + self.tables)
         return replace(
             self,
             cells=self.cells | {name: earlier.cells[name] for name in sorted(kept)},
             tables=[tables[title] for title in order if title in tables],
         )
+
+
+def _union(old: list[str], new: list[str], used: set[str]) -> list[str]:
+    """The `used` labels, in the order of whichever list has more of them."""
+    longer, shorter = sorted((old, new), key=len, reverse=True)
+    return [text for text in dict.fromkeys(longer + shorter) if text in used]

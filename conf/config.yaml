@@ -13,8 +13,8 @@ defaults:
   - stop: last
   - recipe: paper
 
-steps: 3000
-lr: 0.008
+steps: auto  # 3000; for a checkpoint, 0, or 100 to adapt it with loss=gsure
+lr: auto  # 0.008; for a checkpoint, 0.0001
 lr_decay: 0.0  # the last share of the steps, over which lr falls linearly to 0
 seed: 0
 scaling: auto  # output: k-space takes the norm of the first output; peak: zero-filled peaks at 1

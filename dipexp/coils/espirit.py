@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, fft
 
-from dipexp.operators import centred, power
+from dipexp.operators import power
 
 GRID = 64
 """The maps are smooth, so they are solved at this many points an axis and interpolated."""

@@ -5,21 +5,31 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dipexp.masks import radius
-from dipexp.operators import ifft2c, power
+from dipexp.operators import FourierSampling, power
+from dipexp.problem import white_noise
 
-OUTER_SHARE, QUIET_SHARE, STRIPE = 0.2, 0.15, 7
+OUTER_SHARE, FEWEST_SAMPLES = 0.05, 1500
+QUIET_SHARE, STRIPE = 0.2, 7
 
 
 def noise_std(kspace: Tensor, mask: Tensor, support: Tensor) -> float:
     """The deviation of each real component of the acquired samples.
 
     The outermost samples hold the least signal. In their image the noise is spread evenly and the
-    signal is not, so the quietest stripes of that image measure the noise.
+    signal is not, so the quietest stripes of that image measure the noise. They are compared with
+    the quietest stripes of unit noise, since some stripes are quiet by chance.
     """
-    distance = radius(support)
-    cut = distance[mask].kthvalue(max(1, int((1 - OUTER_SHARE) * int(mask.sum())))).values
-    outer = mask & (distance >= cut)
-    variance = power(ifft2c(kspace * outer)).mean(0) / (2 * outer.float().mean())
-    profiles = (variance.mean(axis)[None] for axis in (0, 1))
-    quiet = [F.avg_pool1d(p, min(STRIPE, p.shape[1]), 1).quantile(QUIET_SHARE) for p in profiles]
-    return float(torch.stack(quiet).min().sqrt())
+    distance, acquired = radius(support), int(mask.sum())
+    count = max(OUTER_SHARE * acquired, min(FEWEST_SAMPLES / len(kspace), acquired / 4), 1)
+    outer = mask & (distance >= distance[mask].topk(int(count)).values[-1])
+    A, y = FourierSampling(outer), kspace[:, outer]
+
+    def quietest(y: Tensor) -> Tensor:
+        variance = power(A.adjoint(y)).mean(0)
+        profiles = (variance.mean(axis)[None] for axis in (0, 1))
+        stripes = [F.avg_pool1d(p, min(STRIPE, p.shape[1]), 1) for p in profiles]
+        return torch.stack([p.quantile(QUIET_SHARE) for p in stripes]).min()
+
+    generator = torch.Generator(y.device).manual_seed(0)
+    chance = torch.stack([quietest(white_noise(y, generator)) for _ in range(3)]).mean()
+    return float((quietest(y) / chance).sqrt())

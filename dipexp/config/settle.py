@@ -3,6 +3,7 @@
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from dipexp.config.folders import CONF
+from dipexp.config.trained import adopt
 from dipexp.config.values import check_values
 from dipexp.errors import ConfigError
 
@@ -36,6 +37,12 @@ def _needs_adjoint(cfg: DictConfig) -> str | None:
 
 def _fill_in(cfg: DictConfig) -> None:
     mri = cfg.task.name == "mri"
+    if cfg.checkpoint:
+        adopt(cfg)
+    if cfg.steps == "auto":
+        cfg.steps = 3000 if not cfg.checkpoint else 100 if cfg.loss.name == "gsure" else 0
+    if cfg.lr == "auto":
+        cfg.lr = 1e-4 if cfg.checkpoint else 0.008
     if cfg.input.name == "auto":
         wanted = _needs_adjoint(cfg) or cfg.recipe == "sure_dip"
         limited = any(name in cfg.reg for name in BAND_LIMITS)
@@ -44,6 +51,10 @@ def _fill_in(cfg: DictConfig) -> None:
         cfg.input.channels = cfg.arch.get("width", 32)
     if cfg.coils.name == "auto":
         _choose(cfg, "coils", "espirit" if mri and cfg.arch.name == "modl" else "per_coil")
+    if "sets" in cfg.coils and (cfg.checkpoint or "train" in cfg):
+        cfg.coils.sets = 1  # a trained network takes the same number of images from every scan
+    if cfg.arch.get("residual") == "auto":
+        cfg.arch.residual = cfg.input.name != "noise"
     if "upsampler" in cfg.arch:
         if cfg.upsampler.name == "own":
             _choose(cfg, "upsampler", cfg.arch.upsampler)
@@ -65,10 +76,23 @@ def _meaningless(cfg: DictConfig) -> str | None:
     elif cfg.arch.get("needs") == "noise" and source != "noise":
         cause = _needs_adjoint(cfg) or f"input={source}"
         return f"{arch} grows its image from a small noise input, so it cannot take {cause}."
+    elif (
+        cfg.arch.get("needs") == "noise" and "bandlimit" in cfg.reg and cfg.upsampler.name != "none"
+    ):
+        return (
+            f"reg=bandlimit would blur the 8x4 noise input of {arch} to a constant: type "
+            "reg=bandlimit_fixed."
+        )
     elif (cause := _needs_adjoint(cfg)) and source == "noise":
         return f"{cause} needs the measurements as the network's input: type input=adjoint."
     elif cfg.arch.get("residual") and source == "noise":
         return "arch.residual adds to A^H y: type input=adjoint, or arch.residual=false."
+    if "train" in cfg and (source != "adjoint" or cfg.reg or cfg.checkpoint or not cfg.steps):
+        return (
+            "Training takes input=adjoint and at least one step, and neither reg= nor checkpoint=."
+        )
+    if (cfg.checkpoint or "train" in cfg) and task != "mri":
+        return f"Trained networks are for task=mri, not task={task}."
     if limit and source == "adjoint":
         return f"reg={limit} blurs the noise input, and there is none: type input=adjoint_noise."
     if "upsampler" not in cfg.arch and cfg.upsampler.name != "own":

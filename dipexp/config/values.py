@@ -103,6 +103,8 @@ RULES = {
     "reg.lipschitz.weight": WEIGHT,
     "reg.tv.weight": WEIGHT,
     "reg.l2.weight": WEIGHT,
+    "train.validation": SHARE,
+    "train.save_every": whole(1),
     "stop.share": SHARE,
     "stop.window": whole(1),
 }

@@ -1,7 +1,9 @@
 """ConvDecoder and Deep Decoder."""
 
 import math
+from typing import Any
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -38,9 +40,27 @@ class Stage(nn.Module):
         else:
             x = F.conv2d(up(x), weight, padding=self.conv.padding)
         x = crop(x, size)
-        # relu(x + b) is max(x, -b) + b, and batch norm cancels the last b. Never adding it keeps
-        # a small x from being rounded away in bfloat16.
-        return self.norm(x.relu_() if bias is None else x.clamp(min=-bias[:, None, None].to(x)))
+        return self.norm(x.relu_() if bias is None else _ReluBeforeNorm.apply(x, bias))
+
+
+class _ReluBeforeNorm(torch.autograd.Function):
+    """max(x, -b), which is relu(x + b) less a constant that batch norm cancels.
+
+    Never adding b keeps a small x from being rounded away in bfloat16.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, bias: Tensor) -> Tensor:
+        floor = -bias[:, None, None].to(x)
+        y = torch.maximum(x, floor)
+        ctx.save_for_backward(y, floor)
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        y, floor = ctx.saved_tensors
+        gradient = torch.ops.aten.threshold_backward(gradient, y - floor, 0)
+        return gradient, gradient.sum((0, 2, 3))
 
 
 class Decoder(Network):
@@ -74,15 +94,17 @@ class Decoder(Network):
         return SEED_SIZE if self.factor == 2 else size
 
     def forward(self, z: Tensor, A: Operator) -> Tensor:
-        doublings = [*reversed(range(len(self.stages) - 1)), 0]
-        sizes = [_shrunk(A.size, self.factor**count) for count in doublings]
+        sizes = stage_sizes(A.size, len(self.stages), self.factor)
         x = working(F.interpolate(z, sizes[0], mode="bilinear") if self.factor == 2 else z)
         for stage, size in zip(self.stages, sizes, strict=True):
             x = stage(x, size)
         return self.head(x)
 
 
-def _shrunk(size: tuple[int, int], factor: int) -> tuple[int, int]:
-    """Never below 2x2, unless the image is, since batch norm fails on one pixel."""
-    rows, columns = (max(math.ceil(n / factor), min(n, 2)) for n in size)
-    return rows, columns
+def stage_sizes(size: tuple[int, int], stages: int, factor: int) -> list[tuple[int, int]]:
+    """Each stage's output size. None is below 2x2, since batch norm fails on one pixel."""
+
+    def shrunk(length: int, times: int) -> int:
+        return max(math.ceil(length / factor**times), min(length, 2))
+
+    return [(shrunk(size[0], n), shrunk(size[1], n)) for n in [*reversed(range(stages - 1)), 0]]

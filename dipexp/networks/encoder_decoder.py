@@ -25,11 +25,8 @@ class Level(nn.Module):
         below: nn.Module,
     ) -> None:
         super().__init__()
-        self.skip = (
-            nn.Sequential(ConvNormReLU(in_channels, SKIP_CHANNELS, 1), Norm(SKIP_CHANNELS))
-            if skip
-            else None
-        )
+        self.skip = ConvNormReLU(in_channels, SKIP_CHANNELS, 1) if skip else None
+        self.skip_norm = Norm(SKIP_CHANNELS) if skip else nn.Identity()
         self.down = ConvNormReLU(in_channels, width, kernel)
         self.encode = ConvNormReLU(width, width, kernel)
         self.below = below
@@ -43,7 +40,7 @@ class Level(nn.Module):
         factor = self.upsampler.factor if max(size) > 2 else 1  # batch norm fails on one pixel
         deep = self.below(self.encode(self.down(x, stride=factor)))
         doubled = (factor * deep.shape[-2], factor * deep.shape[-1])
-        skip = None if self.skip is None else pad_to(self.skip(x), doubled)
+        skip = None if self.skip is None else pad_to(self.skip_norm(self.skip(x)), doubled)
         conv = self.merge.conv
         if factor == 2 and isinstance(self.upsampler, Nearest):
             # Repeating pixels leaves their statistics alone, so batch norm can go first.

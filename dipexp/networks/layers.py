@@ -49,6 +49,15 @@ class Norm(nn.BatchNorm2d):
     def __init__(self, channels: int) -> None:
         super().__init__(channels, track_running_stats=False)
 
+    def forward(self, x: Tensor) -> Tensor:
+        # A few channels do not fill a vector register when they come last. The backward kernel is
+        # ten times slower unless the gradient has the layout of x, which concatenation breaks.
+        layout = torch.channels_last if x.shape[1] >= 8 else torch.contiguous_format
+        y = super().forward(x.contiguous(memory_format=layout))
+        if y.requires_grad:
+            y.register_hook(lambda gradient: gradient.contiguous(memory_format=layout))
+        return y
+
 
 class ConvNormReLU(nn.Module):
     """Convolution with zero padding, batch norm, ReLU.
@@ -66,8 +75,6 @@ class ConvNormReLU(nn.Module):
         return self.activate(F.conv2d(x, self.conv.weight, None, stride, self.conv.padding))
 
     def activate(self, x: Tensor) -> Tensor:
-        if x.shape[1] < 8:  # too few channels to fill a vector register in channels-last layout
-            x = x.contiguous()
         return self.norm(x).relu_()
 
 

@@ -46,8 +46,6 @@ class MoDL(Network):
         u = from_channels(image, A.is_complex).contiguous()
         for _ in range(self.unrolls):
             features = self.body(working(torch.cat([image, beside], 1)))
-            denoised = from_channels(
-                image + self.norm(self.head(features).contiguous()), A.is_complex
-            )
+            denoised = from_channels(image + self.norm(self.head(features)), A.is_complex)
             image = to_channels(consistent(denoised, A, u, self.log_weight.exp(), self.cg_steps))
         return image

@@ -99,7 +99,9 @@ def conv_after_nearest(x: Tensor, weight: Tensor, beside: Tensor | None = None) 
     """
     taps = weight.transpose(0, 1).flip(2, 3)
     split = 0 if beside is None else beside.shape[1]
-    kernel = F.avg_pool2d(taps[split:], 2, stride=1, padding=1, divisor_override=1)
+    kernel = F.pad(taps[split:], (1, 1, 1, 1))
+    kernel = kernel[:, :, 1:] + kernel[:, :, :-1]
+    kernel = kernel[..., 1:] + kernel[..., :-1]
     if beside is not None:
         offsets = [F.pad(taps[:split], (j, 1 - j, i, 1 - i)) for i in (0, 1) for j in (0, 1)]
         kernel = torch.cat([torch.stack(offsets, 1).flatten(0, 1), kernel])

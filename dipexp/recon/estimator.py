@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,6 +11,8 @@ from hydra.utils import instantiate
 from omegaconf import DictConfig
 from torch import Tensor, nn
 
+from dipexp import checkpoints
+from dipexp.errors import DataError
 from dipexp.networks import Network
 from dipexp.networks.layers import from_channels, to_channels
 from dipexp.operators import Operator
@@ -62,9 +65,22 @@ def make_estimator(
         for layer in network.modules():
             if isinstance(layer, nn.Conv2d | nn.Linear):
                 nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+    if cfg.checkpoint:
+        load_weights(network, cfg.checkpoint)
     noise = None
     if noise_channels:
         noise = torch.rand(1, *network.input_size(size), noise_channels).permute(0, 3, 1, 2)
         noise *= cfg.input.scale
     network.to(memory_format=torch.channels_last)
     return Estimator(network, noise, adjoint, precision)
+
+
+def load_weights(network: Network, path: str | Path) -> None:
+    weights = checkpoints.arrays(path, "network")
+    try:
+        network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+    except RuntimeError as error:
+        raise DataError(
+            f"The network of {path} takes another number of images than this slice has: it needs "
+            "the coil maps, or the number of coils, that it was trained with."
+        ) from error

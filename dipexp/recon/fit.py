@@ -63,8 +63,7 @@ class SliceFit:
     def _module(self) -> DeepImagePrior | None:
         cfg, task = self.cfg, self.task
         precision = pick_precision(cfg.precision, self.device)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seeds.seed(cfg.seed, task.name, "weights"))
+        with seeds.globally(cfg.seed, task.name, "weights"):
             f = make_estimator(
                 cfg, task.problem.A.size, as_real(self.x[:, 0, 0]).numel(), precision
             )

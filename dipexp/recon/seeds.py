@@ -1,6 +1,8 @@
 """Each slice's own random numbers."""
 
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -19,3 +21,11 @@ def generator(
     run_seed: int, name: str, purpose: str, device: torch.device | str = "cpu"
 ) -> torch.Generator:
     return torch.Generator(device).manual_seed(seed(run_seed, name, purpose))
+
+
+@contextmanager
+def globally(run_seed: int, name: str, purpose: str) -> Iterator[None]:
+    """Seed torch's own CPU generator, from which layers draw their weights, and then restore it."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed(run_seed, name, purpose))
+        yield

@@ -1,0 +1,5 @@
+"""Accelerated MRI from one undersampled scan, with untrained networks."""
+
+from dipexp.api import reconstruct
+
+__all__ = ["reconstruct"]

@@ -1,0 +1,1 @@
+"""The benchmark: dipexp beside the textbook version of the same work."""

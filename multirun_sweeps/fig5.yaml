@@ -28,8 +28,8 @@ tables:
           - [32.90, 33.12, 32.08, 32.83, 31.70, 33.14]
     claims:
       - says: Without a regularizer, a deep network does better than a shallow one.
-        above: [No regularizer, A8_full_256, A8_full_64]
-        below: [No regularizer, A2_full_256, A2_full_64]
+        above: [No regularizer, A8_*]
+        below: [No regularizer, A2_*]
       - says: The regularizers improve the image.
         above: [Band limit, Band limit + Lipschitz]
         below: [No regularizer]
@@ -38,5 +38,5 @@ tables:
         above: [No regularizer]
         below: [Band limit]
       - says: Regularized, 2 levels do better than 8 levels without a regularizer.
-        above: [Band limit, Band limit + Lipschitz, A2_full_256, A2_full_64]
-        below: [No regularizer, A8_full_256, A8_full_64]
+        above: [Band limit, Band limit + Lipschitz, A2_*]
+        below: [No regularizer, A8_*]

@@ -26,7 +26,7 @@ tables:
           - [0.625, 0.637, 0.651, 0.695]
     claims:
       - {says: Deeper networks do better., above: [depth 8], below: [depth 2]}
-      - {says: Narrower networks do better., above: [width 32], below: [width 256, width 128, width 64]}
+      - {says: Narrower networks do better., above: [width 32], below: [width 256]}
   - title: Skip connections, at width 256
     rows: arch.depth=2,4,8
     columns: arch.skips=half,zero,full

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dipexp.reporting import wording
 from dipexp.reporting.results import Results
 from dipexp.reporting.statistics import difference
-from dipexp.sweep.plan import Claim, Entry, Table
+from dipexp.sweep.plan import Claim, Entry, Table, names_label
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ def _selected(names: dict[str, list[str]], table: Table) -> list[Entry]:
     return [
         entry
         for entry in table.entries
-        if all(getattr(entry, axis) in labels for axis, labels in names.items())
+        if all(
+            any(names_label(name, getattr(entry, axis)) for name in names[axis]) for axis in names
+        )
     ]
 
 

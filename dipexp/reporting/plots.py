@@ -13,6 +13,7 @@ from dipexp.files import atomic
 from dipexp.reporting import wording
 from dipexp.reporting.results import Results
 from dipexp.runs.curves import mean_curve
+from dipexp.runs.figure import ROUND
 from dipexp.sweep.plan import Table
 
 _MOST_PANELS = 12
@@ -64,8 +65,8 @@ def plot_curves(path: Path, table: Table, metric: str, results: Results) -> bool
                 axes.axhline(*curve.values(), ls=style, color=colour)
         axes.set_title(panel, size=10, y=1, parse_math=False)
         axes.set_xlabel("step" if number >= len(panels) - across else "")
-        axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
-        axes.yaxis.set_major_locator(MaxNLocator(5))
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=ROUND))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=ROUND))
         axes.tick_params(labelsize=8)
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)

@@ -29,7 +29,7 @@ def number(score: str, value: float, sign: str = "") -> str:
     if score == "parameters":
         return f"{value / 1e6:{sign}.3g} M"
     digits = 3 if score.endswith("ssim") else {"steps": 0, "seconds": 1}.get(score, 2)
-    return f"{value:{sign}.{digits}f}"
+    return f"{value:{sign}z.{digits}f}"
 
 
 def gap(score: str, found: Difference) -> str:

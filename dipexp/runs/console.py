@@ -1,6 +1,7 @@
 """How a command ends: one line on standard error and an exit status."""
 
 import shlex
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,6 +49,8 @@ def reason_of(error: BaseException) -> str:
 
 @contextmanager
 def one_line_errors() -> Iterator[None]:
+    """Around a whole command. `kill` counts as Ctrl-C: Lightning would end with status 0."""
+    on_kill = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     except DipexpError as error:
@@ -59,3 +62,5 @@ def one_line_errors() -> Iterator[None]:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(INTERRUPTED)
+    finally:
+        signal.signal(signal.SIGTERM, on_kill)

@@ -11,6 +11,7 @@ from dipexp.files import atomic
 from dipexp.runs.folder import Images, Record
 from dipexp.runs.panels import Panel, panels
 
+ROUND = (1, 2, 5, 10)  # steps between ticks
 _SIDE = 3.0  # inches
 _REGIONS = {"": "saved image", "masked_": "masked region", "acquired_": "acquired region"}
 
@@ -63,8 +64,8 @@ def _curves(axes: Axes, record: Record, metric: str) -> None:
         axes.set_yscale("log")
         axes.yaxis.set_minor_locator(NullLocator())
     else:
-        axes.yaxis.set_major_locator(MaxNLocator(4))
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=ROUND))
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=ROUND))
     axes.set(xlabel="step", ylabel={"psnr": "PSNR (dB)", "ssim": "SSIM"}.get(metric, metric))
     axes.tick_params(labelsize=8)
     axes.spines[["top", "right"]].set_visible(False)

@@ -164,9 +164,12 @@ class RunFolder:
             np.savez(scratch, allow_pickle=False, **images)
         write_json(self.file(record.name, ".json"), asdict(record), indent=None)
 
+    def failure(self, name: str) -> Path:
+        return self.state / "failures" / f"{digest(name)}.json"
+
     def fail(self, name: str, reason: str, trace: str = "") -> None:
         failure = {"name": name, "reason": reason, "traceback": trace}
-        write_json(self.state / "failures" / f"{digest(name)}.json", failure)
+        write_json(self.failure(name), failure)
 
     def failures(self) -> list[dict[str, str]]:
         """`name`, `reason` and `traceback` of each failure since the run was last started."""

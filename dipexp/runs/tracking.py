@@ -36,7 +36,11 @@ class Label:
 def columns(cfg: DictConfig) -> dict[str, Any]:
     """The config without its paths, and the axes of the papers as plain columns."""
     tree = plain(cfg)
-    leaves = {k: v for k, v in flatten(tree).items() if not is_path(k) and "wandb." not in k}
+    leaves = {
+        key: value
+        for key, value in flatten(tree).items()
+        if not (is_path(key) or key.startswith("wandb.") or os.sep in str(value))
+    }
     upsampler = leaves.get("upsampler.name", "own")
     return {
         **{key.replace(".", "/"): value for key, value in leaves.items()},

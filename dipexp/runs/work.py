@@ -1,8 +1,12 @@
 """Fitting the slices that a run's folder lacks, and finishing the folder."""
 
+import gc
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
+from types import ModuleType
 
 from filelock import FileLock
 from omegaconf import DictConfig
@@ -24,6 +28,21 @@ Fit = Callable[[list[Slice | Picture]], list[Reconstruction]]
 _IMAGES = ("image", "zero_filled", "complex_image", "uncertainty", "reference")
 
 
+def _import_for_good(name: str) -> ModuleType:
+    """Import a module, and spare the garbage collector its objects, now and at exit.
+
+    torch and Lightning make hundreds of thousands that live as long as the process.
+    """
+    if name not in sys.modules:
+        gc.disable()
+        try:
+            import_module(name)
+            gc.freeze()
+        finally:
+            gc.enable()
+    return sys.modules[name]
+
+
 class Work:
     """The work on a folder that has been claimed for `identity`."""
 
@@ -32,8 +51,7 @@ class Work:
 
     def fit(self, names: Sequence[str], report: Report) -> None:
         """Fit and store these slices. One that fails is recorded, and the rest go on."""
-        from dipexp.recon.fit import fit_slices
-
+        fit_slices = _import_for_good("dipexp.recon.fit").fit_slices
         inputs = Inputs(self.cfg)
         report(0, {})
         for start in range(0, len(names), self.cfg.together):

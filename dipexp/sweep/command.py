@@ -71,6 +71,10 @@ def _run(plan: Plan, cells: Cells, out: Path, launcher: Launcher) -> int:
             with watching(out, pending, total):
                 launcher.launch(out.absolute(), list(pending), names, device)
     except KeyboardInterrupt:
+        if launcher.detached:
+            print(
+                "The jobs that were submitted go on. On Slurm, scancel stops them.", file=sys.stderr
+            )
         return INTERRUPTED
     except ConfigError:
         raise

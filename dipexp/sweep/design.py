@@ -14,7 +14,7 @@ from dipexp.config.folders import SWEEPS
 from dipexp.config.overrides import Settings, grid, settings
 from dipexp.errors import ConfigError
 from dipexp.sweep.naming import label, with_arch_name
-from dipexp.sweep.plan import Claim
+from dipexp.sweep.plan import Claim, names_label
 
 MOST_CELLS = 10_000
 
@@ -148,12 +148,11 @@ def _claim(layout: Layout, /, above: list[str], below: list[str], **plain: Any) 
         for name in names:
             axes = {"row": layout.rows, "column": layout.columns}
             hits = [
-                (a, t) for a, texts in axes.items() for t in texts if name in (t, *t.split(", "))
+                axis for axis, texts in axes.items() if any(names_label(name, t) for t in texts)
             ]
             if not hits:
                 raise ValueError(f"no row or column is labelled {name!r}")
-            for axis, text in hits:
-                found.setdefault(axis, []).append(text)
+            found.setdefault(hits[0], []).append(name)
         return found
 
     claim = Claim(above=side(above), below=side(below), **plain)

@@ -1,6 +1,7 @@
 """A job: some of one cell's slices. All that it needs is in the cell's folder."""
 
 import os
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,10 +11,10 @@ from omegaconf import DictConfig
 
 from dipexp.errors import ConfigError
 from dipexp.reporting.build import build_report
-from dipexp.runs.console import reason_of
+from dipexp.runs.console import FAILED, reason_of
 from dipexp.runs.digests import digest
 from dipexp.runs.folder import BusyError, RunFolder, exclusive
-from dipexp.runs.identity import code_of, settings_of
+from dipexp.runs.identity import Identity, code_of, settings_of
 from dipexp.runs.stored import write_json
 from dipexp.runs.tracking import Label
 from dipexp.runs.work import Work
@@ -57,7 +58,7 @@ class Runner:
         try:
             with suppress(BusyError), exclusive(folder.state / f"{job.start}.lock", folder.path):
                 self._fit(job, folder)
-                open_work(folder).finish(self.labels[job.cell])
+                _work(folder).finish(self.labels[job.cell])
         except Exception as error:
             folder.fail(WHOLE_CELL, reason_of(error))
         write_json(job.counter(self.out), {"done": job.stop - job.start})
@@ -66,11 +67,22 @@ class Runner:
             build_report(self.out)
 
     def _fit(self, job: Job, folder: RunFolder) -> None:
-        while pending := _pending(job, folder):
+        identity = _identity(folder)
+        names = list(identity.slices)[job.start : job.stop]
+
+        def pending() -> list[str]:
+            left = [name for name in names if not folder.failure(name).exists()]
+            return [name for name in left if not folder.record(identity, name)]
+
+        for name in names:
+            folder.failure(name).unlink(missing_ok=True)  # of an attempt that was requeued
+        while left := pending():
             try:
-                worker.call(self.share, _fit, self.out, job, pending)
+                worker.call(self.share, _fit, self.out, job, left)
             except worker.WorkerDiedError as error:
-                for name in _pending(job, folder)[:1]:
+                if self.submitter is None and isinstance(error, worker.WorkerStoppedError):
+                    sys.exit(FAILED)  # The scheduler wants the node back, and requeues the job.
+                for name in pending()[:1]:
                     folder.fail(name, str(error))
             else:
                 return
@@ -82,24 +94,20 @@ def labels(plan: Plan, out: Path) -> dict[str, Label]:
     return {name: Label(label(cell.own) or None, group) for name, cell in plan.cells.items()}
 
 
-def open_work(folder: RunFolder) -> Work:
-    identity = folder.identity()
-    if identity is None:
+def _identity(folder: RunFolder) -> Identity:
+    if (identity := folder.identity()) is None:
         raise ConfigError("The cell's folder was removed.")
-    return Work(folder, folder.config(), identity)
+    return identity
 
 
-def _pending(job: Job, folder: RunFolder) -> list[str]:
-    identity = folder.identity()
-    failed = {failure["name"] for failure in folder.failures()}
-    names = list(identity.slices)[job.start : job.stop] if identity else []
-    return [n for n in names if identity and n not in failed and not folder.record(identity, n)]
+def _work(folder: RunFolder) -> Work:
+    return Work(folder, folder.config(), _identity(folder))
 
 
 def _fit(out: Path, job: Job, names: list[str]) -> None:
     folder = RunFolder(out / job.cell)
     folder.recall_files()
-    work = open_work(folder)
+    work = _work(folder)
     # A job can wait in a queue for days.
     if settings_of(work.cfg) != work.identity.settings:
         raise ConfigError("Its config.yaml or its checkpoint changed after the sweep began.")

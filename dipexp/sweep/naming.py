@@ -1,5 +1,6 @@
 """Labels and folder names from overrides. Labels reach reports and wandb, so they hold no path."""
 
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -38,7 +39,7 @@ def label(own: Settings) -> str:
         bare, word = key.lstrip("+"), _word(key, text)
         if text == "???":
             continue
-        if is_path(key) and text != "null":
+        if (is_path(key) and text != "null") or os.sep in text:
             parts.append(f"{bare} {digest(text)[:4]}")
         elif bare in {"arch", "reg", "recipe", "loss", "task", "mask"} and word != "none":
             parts.append(word)

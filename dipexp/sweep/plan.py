@@ -1,6 +1,7 @@
 """`sweep.json`: a sweep's cells and the tables that they fill. A report needs nothing else."""
 
 from dataclasses import asdict, dataclass, field, replace
+from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 
@@ -30,13 +31,18 @@ class Entry:
     published: dict[str, float] = field(default_factory=dict)
 
 
+def names_label(name: str, label: str) -> bool:
+    """Whether `name`, in which `*` is any text, is `label` or one of its comma-separated parts."""
+    return name == label or any(fnmatchcase(part, name) for part in label.split(", "))
+
+
 @dataclass(frozen=True)
 class Claim:
     """That `score` is higher in the entries `above` than in those `below`."""
 
     says: str
     above: dict[str, list[str]]
-    """The labels of its `row`s, its `column`s or both. An axis that is left out counts in full."""
+    """Names for its `row`s, its `column`s or both. An axis that is left out counts in full."""
     below: dict[str, list[str]]
     score: str = ""
     """By default, the table's first."""

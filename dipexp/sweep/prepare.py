@@ -1,5 +1,6 @@
 """From the command line to a plan that agrees with what `out` already holds. Nothing is written."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -95,7 +96,7 @@ def _essence(identity: Identity) -> str:
 
 def _public(values: Grid) -> list[str]:
     return [
-        f"{key}={'PATH' if is_path(key) else ','.join(texts)}"
+        f"{key}={'PATH' if is_path(key) or os.sep in ''.join(texts) else ','.join(texts)}"
         for key, texts in values.items()
         if not is_incidental(key)
     ]

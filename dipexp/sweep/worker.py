@@ -24,6 +24,10 @@ class WorkerDiedError(DipexpError):
     """The fitting process ended without an answer."""
 
 
+class WorkerStoppedError(WorkerDiedError):
+    """It was sent SIGTERM."""
+
+
 @dataclass(frozen=True)
 class Share:
     """How a machine is shared out. The default leaves it as it is."""
@@ -85,7 +89,10 @@ def call(share: Share, function: Callable[..., T], *arguments: Any) -> T:
         start = {"initializer": _start, "initargs": (os.getpid(),)}
         _POOLS[key] = ProcessPoolExecutor(1, env=share.environment(), **start)
     try:
-        return _POOLS[key].submit(function, *arguments).result()
+        answer = _POOLS[key].submit(function, *arguments)
+        if isinstance(answer.exception(), SystemExit):  # Lightning's reply to SIGTERM
+            raise WorkerStoppedError("The fit was told to stop.")
+        return answer.result()
     except BrokenProcessPool as error:
         stop()
         if "SIGKILL" in str(error):

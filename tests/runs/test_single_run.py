@@ -1,6 +1,8 @@
 import json
 import shutil
+import signal
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -72,9 +74,14 @@ def test_dipexp_file_takes_the_scan_as_it_is_and_the_users_overrides_win(command
     assert result("masked")["slices"][0]["facts"]["acceleration"] == pytest.approx(1.5)
 
 
-def test_ctrl_c_keeps_the_finished_slices_and_the_same_command_resumes(command, user, scan):
+@pytest.mark.parametrize("sent", ["SIGINT", "SIGTERM"])
+def test_a_signal_keeps_the_finished_slices_and_the_same_command_resumes(
+    command, user, scan, sent, request
+):
     arguments = (scan, "reg=tripwire", *QUICK, *user.flags)
-    user.trap(2, "raise KeyboardInterrupt")
+    on_ctrl_c = signal.signal(signal.SIGINT, signal.default_int_handler)  # `pytest &` ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, on_ctrl_c))
+    user.trap(2, f"signal.raise_signal(signal.{sent})")
     stopped = command(*arguments, "out=out")
     assert stopped.status == 130
     assert "1 of 3" in stopped.err
@@ -186,8 +193,6 @@ def test_reuse_copies_only_slices_that_were_made_alike(command, user, scan):
 
 
 def test_an_uncertainty_map_is_saved_and_drawn(drawn, monkeypatch):
-    from dataclasses import replace
-
     def with_map(*arguments, real=fit.fit_slices, **options):
         return [replace(r, uncertainty=r.image / 8) for r in real(*arguments, **options)]
 

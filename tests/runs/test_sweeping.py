@@ -36,6 +36,10 @@ def test_a_grid_gets_a_table_of_its_cells_scores(command, scan):
         assert f"{scores.mean():.2f}" in Path("out", name).read_text()
     assert f"{scores.mean():.2f}" in done.out
     assert Path("out/plots/1_masked_psnr.png").exists()
+    zero_filled = [
+        [e["zero_filled"] for e in result(cell)["slices"]] for cell in Path("out").glob("*=0")
+    ]
+    assert zero_filled == zero_filled[:1] * 4  # the same slices and masks
     command(scan, *QUICK, "lr=0.02", "reg=[tv,l2]", "seed=1", "out=alone")
     assert np.array_equal(images("alone"), images("out/lr=0.02,reg=tv+l2,seed=1"))
 

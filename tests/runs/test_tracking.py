@@ -97,3 +97,13 @@ def test_mirroring_a_run_opens_no_network_socket(command, scan, monkeypatch):
     subprocess.run([*strace, *command_line], check=True, capture_output=True)
     assert len(list(Path("out/wandb").glob("offline-run-*"))) == 1
     assert set(re.findall(r"sa_family=(\w+)", Path("calls").read_text())) == {"AF_UNIX"}
+
+
+def test_results_outlive_a_failure_of_wandb_and_are_mirrored_next_time(command, scan, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("dipexp.runs.tracking._run", lambda *arguments: 1 / 0)
+        done = command(scan, "recipe=zero_filled", "out=out")
+    assert "wandb failed" in done.errors[0]
+    assert len(result("out")["slices"]) == 3
+    command(scan, "recipe=zero_filled", "out=out")
+    assert len(list(Path("out/wandb").glob("offline-run-*"))) == 1

@@ -9,7 +9,7 @@ tables:
       Wavelet: recipe=wavelet
       U-Net, GSURE: recipe=sure_dip arch=unet
       MoDL, GSURE: recipe=sure_dip arch=modl
-      Supervised MoDL: recipe=supervised checkpoint=???
+      Supervised MoDL: recipe=supervised checkpoint=??? steps=0
     columns:
       2-D mask: mask=variable_density_2d
       1-D mask: mask=random

@@ -7,7 +7,7 @@ experiments:
     published: brain
 tables:
   - rows:
-      Supervised U-Net: recipe=supervised checkpoint=???
+      Supervised U-Net: recipe=supervised checkpoint=??? steps=0
       A2_full_64: recipe=paper reg=none stop=last
       Regularized: recipe=paper reg=[bandlimit,lipschitz] stop=last
       Regularized with self-validation: recipe=paper reg=[bandlimit,lipschitz] stop=self_validation

@@ -7,7 +7,7 @@ from omegaconf import DictConfig
 
 from dipexp.config.compose import finished, load
 from dipexp.config.hints import OtherChoiceError
-from dipexp.config.overrides import Settings
+from dipexp.config.overrides import Settings, is_path, unquote
 from dipexp.config.plain import plain
 from dipexp.errors import DataError, DipexpError
 from dipexp.runs.digests import digest
@@ -40,8 +40,9 @@ class Cells:
         self.tables = expansion.tables(self._add)
         if self.errors and not self.ready:
             raise next(iter(self.errors.values()))
-        for key in self._foreign.keys() - self._used:
-            raise self._foreign[key]
+        if not any(cell.skipped for cell in self.all.values()):
+            for key in self._foreign.keys() - self._used:
+                raise self._foreign[key]
 
     def again(self, own: Settings) -> Ready | None:
         """An earlier command's cell under this one's overrides, unless it needs more than those."""
@@ -62,8 +63,7 @@ class Cells:
         except DipexpError as error:
             if not self.all and self._fails_alike(error):
                 raise
-            public = "An input cannot be read." if isinstance(error, DataError) else str(error)
-            self.errors[name], self.all[name] = error, Cell(own, refused=public)
+            self.errors[name], self.all[name] = error, Cell(own, refused=_public(error, chosen))
         return name
 
     def _fails_alike(self, error: DipexpError) -> bool:
@@ -103,3 +103,11 @@ class Cells:
         if isinstance(survey := self._surveys[reads], DataError):
             raise survey
         return Ready(cfg, identify(cfg, survey))
+
+
+def _public(error: DipexpError, chosen: Settings) -> str:
+    """`error` for a report, which names no file."""
+    paths = [unquote(text) for key, text in chosen.items() if is_path(key)]
+    if isinstance(error, DataError) or any(path and path in str(error) for path in paths):
+        return "One of its files cannot be used."
+    return str(error)

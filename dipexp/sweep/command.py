@@ -12,7 +12,7 @@ from dipexp.runs.folder import RunFolder, exclusive, output_path
 from dipexp.runs.reuse import Donors
 from dipexp.runs.summary import grouped
 from dipexp.runs.work import Work
-from dipexp.sweep import estimate
+from dipexp.sweep import estimate, worker
 from dipexp.sweep.cells import Cells
 from dipexp.sweep.job import WHOLE_CELL, Job, labels
 from dipexp.sweep.launch import Launcher
@@ -35,6 +35,7 @@ def multirun(
     plan, cells = prepare(typed, out, primary, config_dirs)
     if dry_run:
         estimate.dry_run(plan, cells, out)
+        worker.stop()
         return FAILED if cells.errors else 0
     out = out or output_path(None)
     with exclusive(out / "state" / "run.lock", out):
@@ -81,6 +82,8 @@ def _run(plan: Plan, cells: Cells, out: Path, launcher: Launcher) -> int:
     except Exception as error:  # Each launcher has its own kinds, and the report is still due.
         complain(f"The launcher gave up: {reason_of(error)[:600]}")
         return FAILED
+    finally:
+        worker.stop()
     return 0
 
 

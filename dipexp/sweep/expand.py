@@ -52,7 +52,9 @@ class Expansion:
 
     def overrides(self, own: Settings) -> Settings:
         """All the overrides of a cell. The user's win over its own, and those over the protocol."""
-        return self._given(self._shared, own) | own | self._given(self._forced, own)
+        chosen = self._given(self._shared, own) | own | self._given(self._forced, own)
+        # Shortening a sweep must not start to fit a network that it applies as it is.
+        return chosen | {"steps": "0"} if own.get("steps") == "0" else chosen
 
     def tables(self, cell: Callable[[Settings], str]) -> list[Table]:
         """The tables, given a function from a cell's own overrides to its name."""

@@ -1,22 +1,26 @@
 """The process that fits. The sweep outlives it if it crashes or runs out of memory."""
 
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from subprocess import PIPE, Popen
+from typing import Any, TypeVar, cast
 
 from filelock import FileLock, Timeout
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from dipexp.errors import DipexpError
+from dipexp.runs.console import reason_of
 
 T = TypeVar("T")
+_KILLED = -9
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
@@ -70,39 +74,64 @@ def follow(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _start(parent: int) -> None:
-    follow(parent)
-    # Ctrl-C and Slurm signal every process of a job. The parent answers for both.
-    for name in ("SIGINT", "SIGTERM", "SIGUSR2"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.SIG_IGN)
-
-
-_POOLS: dict[Any, ProcessPoolExecutor] = {}
+_RUNNING: dict[tuple[object, ...], Popen[bytes]] = {}
 
 
 def call(share: Share, function: Callable[..., T], *arguments: Any) -> T:
     """`function(*arguments)` in a process that stays between calls, as importing torch is slow."""
     key = (share, Path.cwd(), *sys.path)
-    if key not in _POOLS:
+    if key not in _RUNNING or _RUNNING[key].poll() is not None:
         stop()
-        start = {"initializer": _start, "initargs": (os.getpid(),)}
-        _POOLS[key] = ProcessPoolExecutor(1, env=share.environment(), **start)
+        command = [sys.executable, "-c", f"from {__name__} import serve; serve({os.getpid()})"]
+        env = os.environ | share.environment() | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        _RUNNING[key] = Popen(command, stdin=PIPE, stdout=PIPE, env=env)
+    process = _RUNNING[key]
+    assert process.stdin and process.stdout
     try:
-        answer = _POOLS[key].submit(function, *arguments)
-        if isinstance(answer.exception(), SystemExit):  # Lightning's reply to SIGTERM
-            raise WorkerStoppedError("The fit was told to stop.")
-        return answer.result()
-    except BrokenProcessPool as error:
+        pickle.dump((function, arguments), process.stdin)
+        process.stdin.flush()
+        value, failure = pickle.load(process.stdout)
+    except (EOFError, BrokenPipeError):
+        status = process.wait()
         stop()
-        if "SIGKILL" in str(error):
+        if status == 0:  # Lightning's reply to SIGTERM
+            raise WorkerStoppedError("The fit was told to stop.") from None
+        if status == _KILLED:
             raise WorkerDiedError("The fit was killed, most likely for lack of memory.") from None
-        raise WorkerDiedError("The process of the fit crashed.") from None
+        raise WorkerDiedError(f"The fit crashed, with status {status}.") from None
     except BaseException:
         stop()
         raise
+    if failure:
+        raise DipexpError(failure)
+    return cast(T, value)
 
 
 def stop() -> None:
-    while _POOLS:
-        _POOLS.popitem()[1].shutdown(kill_workers=True)
+    while _RUNNING:
+        process = _RUNNING.popitem()[1]
+        with suppress(BrokenPipeError), process:
+            process.kill()
+
+
+def serve(parent: int) -> None:
+    """The other end of `call`."""
+    follow(parent)
+    # Ctrl-C and Slurm signal every process of a job. The parent answers for both.
+    for name in ("SIGINT", "SIGTERM", "SIGUSR2"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a user's class prints must not mix with the answers
+    sys.stdout = sys.stderr
+    while True:
+        try:
+            function, arguments = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        try:
+            answer = (function(*arguments), "")
+        except Exception as error:
+            answer = (None, reason_of(error))
+        pickle.dump(answer, answers)
+        answers.flush()

@@ -1,8 +1,9 @@
 from pathlib import Path
 
 import pytest
-from run_support import rows
+from run_support import rows, write_scan
 
+from dipexp import train
 from dipexp.config.overrides import grid
 from dipexp.sweep.design import experiments, of_file
 from dipexp.sweep.plan import Plan
@@ -17,7 +18,7 @@ FILES = {
     "table6": (5, "arch.width=4"),
     "table7": (24, "arch.depth=2 arch.width=4 stop.window=30"),
     "table9": (8, "arch.width=4 data.acquisition=[AXFLAIR]"),
-    "table10": (8, "arch=deep_decoder arch.width=4 data.size=64"),
+    "table10": (8, "arch=deep_decoder arch.width=4"),
     "table11": (18, "arch.depth=2 arch.width=4"),
     "fig2": (24, "arch=conv_decoder arch.width=4"),
     "fig3": (12, "arch=A8_zero_256 arch.width=4"),
@@ -92,14 +93,20 @@ def test_another_swept_key_repeats_the_table():
     assert [len(entry.cells) for table in plan.tables for entry in table.entries] == [2, 2]
 
 
-def test_a_checkpoint_goes_to_the_supervised_cells_alone():
-    from dipexp.sweep.expand import Expansion
-
-    expansion = Expansion(of_file("table9"), {"checkpoint": ["net.pt"]}, [])
-    given = {}
-    expansion.tables(lambda own: given.setdefault(own["recipe"], expansion.overrides(own)))
-    assert given["supervised"]["checkpoint"] == "net.pt"
-    assert "checkpoint" not in given["paper"]
+def test_a_checkpoint_is_applied_as_it_is_in_the_supervised_row_and_counts_by_content(command):
+    for seed in range(2):
+        write_scan(Path(f"scans/{seed}.npy"), seed=seed, size=32)
+    small = ("data.path=scans", "arch.width=4", "steps=1", "precision=float32")
+    for seed in range(2):
+        assert not command(*small, f"seed={seed}", f"out=net{seed}", main=train.main).status
+    sweep = ("-m", "sweep=table9", "data.acquisition=[AXFLAIR]", *small, *TOY[-1:], "out=o")
+    assert command(*sweep, "checkpoint=net0/best.ckpt").status == 0
+    steps = {line["row"]: line["mean"] for line in rows("o/table.csv") if line["score"] == "steps"}
+    assert (steps["Supervised U-Net"], steps["Regularized"]) == ("0.0", "1.0")
+    assert command(*sweep).status == 0
+    assert "not run" not in Path("o/table.md").read_text()
+    Path("net1/best.ckpt").replace("net0/best.ckpt")
+    assert "checkpoint was" in command(*sweep, "checkpoint=net0/best.ckpt").errors[0]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 import os
+import shutil
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 from run_support import CLASSICAL, QUICK, images, result, rows, start, wait_for, write_scan
 
 from dipexp import report
+from dipexp.errors import DipexpError
 from dipexp.sweep import launch, worker
 from dipexp.sweep.plan import Plan
 
@@ -84,6 +87,16 @@ def test_old_results_open_in_a_report_when_their_code_and_data_are_gone(command,
     Path("out").rename("archive")
     command("archive", main=report.main)
     assert Path("archive/table.csv").read_text() == before
+
+
+def test_a_sweep_of_the_first_format_still_opens(command):
+    shutil.copytree(Path(__file__).with_name("format_1"), "old")
+    expected = rows("old/table.csv")
+    Path("old/table.csv").unlink()
+    command("old", main=report.main)
+    for line, was in zip(rows("old/table.csv"), expected, strict=True):
+        assert float(line["mean"]) == pytest.approx(float(was["mean"]))
+    assert "data:image/jpeg" in Path("old/report.html").read_text()
 
 
 def test_a_key_goes_to_the_cells_that_have_it(command, scan):
@@ -184,6 +197,20 @@ def test_detached_jobs_write_the_table_after_their_submitter_is_killed(user, sca
             (user.folder / "go").touch()
     wait_for(Path("out/report.html").exists)
     assert psnr_rows("out")["", ""]["state"] == "finished"
+
+
+def test_a_worker_that_fails_or_dies_gives_its_reason_and_is_replaced(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+    share = worker.Share(threads=3)
+    with pytest.raises(DipexpError, match="ValueError"):
+        worker.call(share, int, "x")
+    with pytest.raises(worker.WorkerDiedError, match="status 7"):
+        worker.call(share, os._exit, 7)
+    with pytest.raises(worker.WorkerStoppedError):
+        worker.call(share, sys.exit)
+    assert worker.call(share, print, "a user's class may print") is None
+    assert worker.call(share, os.getenv, "OMP_NUM_THREADS") == "3"
+    worker.stop()
 
 
 def test_cores_are_shared_out_within_the_users_limit(monkeypatch):

@@ -6,7 +6,7 @@ draw_seed: 0  # decides that draw, whatever the fit's seed is
 
 key: null  # which array, where a file holds several
 axes: null  # such as [row,column,coil]; column is the phase-encode axis; null: from the shape
-domain: auto  # kspace, image, corner or fft
+domain: auto  # kspace, image, corner, fft or fftshift
 prewhiten: true  # with the file's noise scan, if it has one
 compress: null  # coils to keep after compression
 added_noise: 0.0  # deviation of each real component, for an image whose peak is 1

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from dipexp.data.formats.arrays import Stored, arrays_in, choose
-from dipexp.data.formats.bare import Arranged
+from dipexp.data.formats.arrays import Arranged, Stored, arrays_in, choose
 from dipexp.data.source import PICTURE_SUFFIXES, blaming, locate
 from dipexp.errors import DataError
 

@@ -5,19 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dipexp.data.fourier import fft, middle, power
+from dipexp.data.fourier import fft, ifft, middle, power
 from dipexp.errors import DataError
 
 SPREAD_OUT = 0.15
 """A radius, as a share of the matrix, that k-space stays within and white noise (0.33) does not."""
 
 
-def guess_domain(plane: NDArray[Any], real: bool) -> str:
+def guess_domain(plane: NDArray[Any], real: bool, mask: NDArray[np.bool_] | None = None) -> str:
     """Tell `kspace` from `image` by where the energy of a (coil, row, column) plane gathers.
 
     K-space is the default, so an array that resembles nothing is taken for it.
     """
     plane = np.where(np.isfinite(plane), plane, 0).astype(np.complex128)
+    if mask is not None and 3 * _radius(power(plane * mask)) < _radius(mask.astype(float)):
+        plane *= mask  # This much is k-space, so what the user's mask leaves out has no say.
     plane /= abs(plane).max() or 1.0
     energy = power(plane)
     as_stored = _radius(energy)
@@ -25,8 +27,7 @@ def guess_domain(plane: NDArray[Any], real: bool) -> str:
     def gathers(other: NDArray[np.float64], factor: float) -> bool:
         return _radius(other) < min(as_stored / factor, SPREAD_OUT)
 
-    of_a_point = np.median(energy) > 0.999 * energy.max()
-    spectrum = None if of_a_point or _has_echo(energy) else power(fft(plane))
+    spectrum = _spectrum(plane, energy)
     cornered = np.fft.fftshift(energy)
     if spectrum is not None and gathers(spectrum, 4) and _radius(spectrum) < _radius(cornered):
         return "image"
@@ -40,22 +41,54 @@ def guess_domain(plane: NDArray[Any], real: bool) -> str:
             "its k-space is centred along one axis only; fftshift the other, "
             "or say data.domain=kspace to take it as it is"
         )
-    if spectrum is not None and (gathers(spectrum, 2) or gathers(np.fft.fftshift(spectrum), 4)):
+    lead = 1 if min(energy.shape) >= 32 else 2  # Few samples measure a radius only roughly.
+    if spectrum is not None and (gathers(spectrum, lead) or gathers(np.fft.fftshift(spectrum), 4)):
         raise DataError(
             "it could hold coil images or k-space; say data.domain=image or data.domain=kspace"
         )
-    narrow, wide = sorted(_radius(energy.sum(axis)) for axis in (0, 1))
-    if wide > max(0.1, 6 * narrow):
+    (narrow, _), (wide, side) = sorted((_radius(p), len(p)) for p in (energy.sum(0), energy.sum(1)))
+    if wide > max(0.1, 6 * narrow, 2 / side):
         raise DataError(
-            "its energy peaks along one axis only, as in radial data or with the wrong data.axes=; "
-            "say data.domain=kspace if it is Cartesian k-space"
+            "its energy peaks at the middle of one axis only: the axes are others, or it is "
+            "radial, or partial Fourier that lacks its zeros; data.domain=kspace takes it as it is"
         )
     if real:
         raise DataError(
             "it holds real numbers, while k-space is complex; say data.domain=image for images, "
             "or data.domain=kspace to go on"
         )
+    if peaks_at_centre(energy) and any(_is_split(power(ifft(plane)).sum(axis)) for axis in (0, 1)):
+        raise DataError(
+            "its image lies across the edges, with an empty middle; say data.domain=fftshift if it "
+            "is fftshift(fft2(image)), or data.domain=kspace to take it as it is"
+        )
     return "kspace"
+
+
+def peaks_at_centre(energy: NDArray[np.float64]) -> bool:
+    return _radius(energy) < SPREAD_OUT
+
+
+def _spectrum(plane: NDArray[Any], energy: NDArray[np.float64]) -> NDArray[np.float64] | None:
+    """The energy of the plane's transform, or None where the plane cannot be an image."""
+    top = energy > 0.999 * energy.max()
+    # A point's k-space is level, and so are skipped lines that were filled with a constant.
+    level_lines = (top == top.all(0)).all() or (top == top.all(1, keepdims=True)).all()
+    if level_lines or _has_echo(energy):
+        return None
+    varying = power(fft(plane - plane.mean((1, 2), keepdims=True)))
+    noise_about_a_constant = _radius(varying) > 1.5 * SPREAD_OUT
+    return None if noise_about_a_constant else power(fft(plane))
+
+
+def _is_split(profile: NDArray[np.float64]) -> bool:
+    """Whether an image's profile is bright at both ends and dark between them.
+
+    A head that wraps around has ends up to 1.4 times its middle; a shifted one, 10 to 1000 times.
+    """
+    width = max(1, len(profile) // 32)
+    ends = min(profile[:width].mean(), profile[-width:].mean())
+    return bool(ends > max(8 * profile[middle(len(profile), 2 * width)].mean(), profile.mean() / 2))
 
 
 def _has_echo(energy: NDArray[np.float64]) -> bool:
@@ -82,6 +115,8 @@ def to_kspace(plane: NDArray[Any], domain: str, axes: tuple[int, ...]) -> NDArra
             return fft(plane, axes)
         case "corner":
             return np.fft.fftshift(plane, axes)
+        case "fftshift":
+            return to_kspace(np.fft.ifftshift(plane, axes), "fft", axes)
         case "fft":  # A phase ramp moves the image's origin to its centre, and keeps zeros exact.
             for axis in axes:
                 size = plane.shape[axis]

@@ -8,7 +8,7 @@ from typing import Any
 from dipexp.data.volume import MAX_COILS, MAX_SIDE, MIN_SIDE
 from dipexp.errors import ConfigError
 
-DOMAINS = ("auto", "kspace", "image", "corner", "fft")
+DOMAINS = ("auto", "kspace", "image", "corner", "fft", "fftshift")
 AXES = {
     "slice": ("slice", "slices", "frame", "echo"),
     "coil": ("coil", "coils", "channel"),

@@ -15,15 +15,32 @@ def measured(kspace: NDArray[Any]) -> Mask:
 
     Readings that round to zero are always outnumbered by those that round to one step beside
     it, while the holes of a mask are not. So that count tells the two apart, at any scale.
+    And no mask leaves out as little as one sample in a hundred.
     """
     nonzero = np.asarray(kspace.any(0))
     lines = whole_lines(nonzero)
     holes = int(lines.sum() - nonzero.sum())
     if holes:
         largest = np.maximum(abs(kspace.real), abs(kspace.imag)).max(0)[nonzero]
-        if (largest == largest.min()).sum() > holes:
+        if holes < max((largest == largest.min()).sum(), largest.size / 100):
             return lines
     return nonzero
+
+
+def above_rounding(kspace: NDArray[Any]) -> Mask | None:
+    """The samples of a scan whose zeros a Fourier transform has turned into rounding errors.
+
+    None unless much of k-space is that faint, with a wide gap in size to all the rest.
+    """
+    level = abs(kspace).max(0)
+    centre = level[
+        middle(len(level), min(len(level), 9)), middle(level.shape[1], min(level.shape[1], 5))
+    ]
+    floor = 3e-7 * float(centre.max())
+    live = level > floor
+    if not (centre.min() > floor and live.mean() < 0.6 and np.isfinite(level).all()):
+        return None
+    return live if level[~live].any() and np.quantile(level[live], 0.05) > 10 * floor else None
 
 
 def whole_lines(mask: Mask) -> Mask:

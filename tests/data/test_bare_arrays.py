@@ -101,13 +101,21 @@ def test_the_reading_is_printed_as_overrides():
     [
         ("corner", lambda k: np.fft.ifftshift(k, (1, 2))),
         ("fft", lambda k: np.fft.fft2(to_image(k), norm="ortho")),
+        ("fftshift", lambda k: np.fft.fftshift(np.fft.fft2(to_image(k), norm="ortho"), (1, 2))),
     ],
 )
 def test_uncentred_kspace_stops_and_names_the_override(size, domain, uncentre):
     kspace = volume(1, 4, size)[0]
-    with pytest.raises(DataError, match=f"corner.*data.domain={domain}"):
+    with pytest.raises(DataError, match=f"(corner|edges).*data.domain={domain} "):
         opened(uncentre(kspace))
     assert_close(opened(uncentre(kspace), domain=domain)[0].kspace, kspace)
+
+
+def test_an_image_shifted_along_one_axis_stops_but_one_that_wraps_does_not():
+    with pytest.raises(DataError, match="across the edges"):
+        opened(KSPACE * (-1) ** np.arange(30))
+    wrapped = volume(1, 4, (64, 96))[0][..., ::2]
+    np.testing.assert_array_equal(opened(wrapped)[0].kspace, wrapped)
 
 
 def test_a_speck_at_the_middle_does_not_hide_a_peak_in_the_corner():
@@ -148,6 +156,21 @@ def test_a_point_and_plain_noise_are_taken_for_kspace():
     assert_close(images(opened(to_kspace(point + 0j))), point)
     noise = np.random.default_rng(0).normal(size=(3, 24, 20, 2))
     assert_close(opened(noise)[0].kspace, noise[..., 0] + 1j * noise[..., 1])
+    uniform = np.random.default_rng(0).random((3, 24, 20, 2)).view(complex)[..., 0]
+    assert_close(opened(uniform)[0].kspace, uniform)
+
+
+def test_images_of_plain_phantoms_are_not_taken_for_kspace():
+    radius = np.hypot(*np.ogrid[-24:24, -24:24])
+    disc = (radius < 22) + 0j
+    assert_close(images(opened(disc))[0], disc.real)
+    with pytest.raises(DataError, match="coil images or k-space"):
+        opened(np.exp(-(radius**2) / 50) + 0j)
+
+
+def test_a_matrix_with_few_columns_is_not_radial():
+    kspace = to_kspace(np.pad(np.ones((1, 51, 3), complex), [(0, 0), (8, 9), (3, 2)]))
+    assert_close(opened(kspace)[0].kspace, kspace)
 
 
 def test_real_numbers():
@@ -162,6 +185,15 @@ def test_a_3d_array_is_cut_along_its_readout(domain):
     array = to_kspace(coils, (1, 2, 3)) if domain == "kspace" else coils
     scan = opened(array, axes="coil,readout,phase,partition", domain=domain)
     assert_close(images(scan), np.linalg.norm(coils, axis=0))
+
+
+def test_bart_files_whose_third_axis_is_not_partitions(tmp_path):
+    kspace, path = volume(6, 4), tmp_path / "a.cfl"
+    write_cfl(path, kspace.transpose(2, 3, 0, 1))
+    with pytest.raises(DataError, match=r"data.axes=\[row,column,slice,coil\] if they are slices"):
+        read(path)
+    assert_close(images(read(write_cfl(path, kspace[:3].transpose(2, 3, 0, 1)))), rss(kspace[:3]))
+    assert_close(images(read(write_cfl(path, kspace))), rss(kspace))
 
 
 def test_the_callers_array_is_left_alone():
@@ -183,6 +215,8 @@ def test_two_candidates_need_a_key(tmp_path, write):
 def test_the_only_complex_array_is_the_scan(tmp_path):
     np.savez(tmp_path / "a.npz", raw=KSPACE, picture=rss(KSPACE), about=np.array({}, object))
     assert_close(read(tmp_path / "a.npz")[0].kspace, KSPACE)
+    savemat(tmp_path / "b.mat", {"maps": 2 * KSPACE, "DATA": KSPACE})
+    assert_close(read(tmp_path / "b.mat")[0].kspace, KSPACE)
 
 
 def test_nothing_is_unpickled(tmp_path):

@@ -1,3 +1,4 @@
+import h5py
 import numpy as np
 import pytest
 from scan_files import assert_close, cropped, header, images, read, rss, volume, write_fastmri
@@ -56,6 +57,13 @@ def test_a_prefixed_header_whose_image_exceeds_the_matrix(tmp_path):
     xml = xml.replace("<", "<ns0:").replace("<ns0:/", "</").replace("<ns0:?", "<?")
     scan = read(write_fastmri(tmp_path / "a.h5", KSPACE, np.bytes_(xml)))
     assert_close(images(scan), cropped(rss(KSPACE), (24, 40)))
+
+
+@pytest.mark.parametrize("layout", [lambda k: k[0], lambda k: k[0].transpose(1, 2, 0), np.copy])
+def test_a_mask_alone_does_not_impose_fastmris_axes(tmp_path, layout):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.update(kspace=layout(KSPACE), mask=INSIDE)
+    np.testing.assert_array_equal(read(tmp_path / "a.h5")[0].kspace, KSPACE[0] * INSIDE)
 
 
 def test_a_radial_header_is_refused(tmp_path):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from scan_files import assert_close, config, read, rss, save, volume, write_cfl
+from scan_files import assert_close, config, read, rss, save, to_image, to_kspace, volume, write_cfl
 
 from dipexp.data import from_array, scan
 from dipexp.data.sampling import calibration_size
@@ -63,6 +63,41 @@ def test_whole_numbers_that_are_zero_were_still_acquired(coils, scale):
     assert (only(rounded * scale * LINES).acquired == LINES).all()
     points = np.random.default_rng(0).random((48, 64)) < 0.5
     assert not only(rounded * scale * points).acquired[~points].any()
+
+
+def test_a_few_zeros_in_a_single_coil_are_no_mask():
+    rounded = np.round(KSPACE[:1] * 1e5)
+    rounded[0, [3, 9, 20], [5, 9, 7]] = 0
+    assert only(rounded).fully_sampled
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1, 1e12])
+def test_zeros_that_went_through_a_transform_are_still_not_samples(scale):
+    points = np.random.default_rng(0).random((48, 64)) < 0.2
+    points[19:29, 27:37] = True
+    for mask in (LINES, points):
+        zero_filled = to_image(KSPACE * mask * np.float32(scale))
+        for array in (zero_filled, to_kspace(zero_filled)):
+            item = only(array)
+            assert (item.acquired == mask).all()
+            assert not (item.kspace * ~mask).any()
+
+
+def test_smooth_and_square_phantoms_without_noise_are_fully_sampled():
+    y, x = np.ogrid[-32:32, -32:32]
+    assert only(np.exp(-(x**2 + y**2) / 50), domain="image").fully_sampled
+    for half in (4, 8, 16):
+        assert only(np.pad(np.ones((2 * half,) * 2), 32 - half), domain="image").fully_sampled
+
+
+@pytest.mark.parametrize("junk", [1, 1e6])
+def test_what_a_users_mask_leaves_out_does_not_decide_the_domain(tmp_path, junk):
+    mask = np.random.default_rng(0).random((48, 64)) < 0.1
+    mask[22:26, 30:34] = True
+    path = save(tmp_path / "m.npy", mask)
+    item = only(np.where(mask, KSPACE, junk * abs(KSPACE).max()), mask=path)
+    np.testing.assert_array_equal(item.kspace * item.mask, KSPACE * mask)
+    assert_close(only(to_image(KSPACE), mask=path).kspace, KSPACE)
 
 
 def test_empty_slices_share_the_volumes_pattern_and_range():

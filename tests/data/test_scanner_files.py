@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 import pytest
 from scan_files import (
+    REAL_FILES,
     assert_close,
     call,
     cropped,
@@ -13,6 +14,7 @@ from scan_files import (
     needs,
     oversampled,
     read,
+    real_files,
     rss,
     to_image,
     to_kspace,
@@ -101,6 +103,20 @@ def test_an_asymmetric_echo_with_discarded_samples(mrd):
     np.testing.assert_array_equal(item.kspace, WIDE * (np.arange(64) >= 16)[:, None])
     assert item.acquired[:, 0].sum() == 48
     assert item.crop == (32, 24)
+
+
+def test_an_asymmetric_echo_whose_header_counts_only_the_samples_taken(mrd):
+    xml = header((48, 24), (32, 24), fov=(128, 72, 5))
+    (item,) = mrd(lines(WIDE[:, 16:], center_sample=16), xml)
+    np.testing.assert_array_equal(item.kspace, WIDE * (np.arange(64) >= 16)[:, None])
+    assert item.support.all()
+
+
+def test_lines_of_zeros_were_not_acquired(mrd):
+    kept = (COLUMNS % 3 == 0) | (abs(COLUMNS - 12) < 3)
+    assert (mrd(lines(KSPACE * kept))[0].acquired == kept).all()
+    slab = [readout for z in range(4) for readout in lines(KSPACE * kept, partition=z)]
+    assert (kept == mrd(slab, header((32, 24, 4)))[16].acquired.T).all()
 
 
 def test_a_coarser_phase_resolution_is_padded_to_the_headers_pixels(mrd):
@@ -262,6 +278,29 @@ def test_two_scans_in_one_file_need_a_key(tmp_path):
     with pytest.raises(DataError, match=r"data\.key=a"):
         read(path)
     np.testing.assert_array_equal(read(path, key="b")[0].kspace, 2 * KSPACE)
+
+
+def test_twix_lines_at_a_lower_gain_are_corrected(twix):
+    factors, flags = np.array([8 + 1j, -7.5, 2j, 3 - 4j]), ["RAWDATACORRECTION"]
+    listed = " ".join(f'{{ {{ "H" }} {{ 1.1 }} {{ {f.real} }} {{ {f.imag} }} }}' for f in factors)
+    readouts = lines(WIDE, [*range(10), *range(14, 24)])
+    readouts += lines(WIDE / factors[:, None, None], range(10, 14), flags=flags)
+    scan = twix(readouts, tComment=f'<ParamArray."CoilSelects"> {{ {listed} }}')
+    assert_close(scan[0].kspace, KSPACE)
+    with pytest.raises(DataError, match="correction factors"):
+        twix(readouts)
+    assert_close(twix(lines(WIDE, flags=flags))[0].kspace, KSPACE)
+
+
+@real_files
+def test_the_correction_factors_of_a_real_protocol():
+    import twixtools
+
+    from dipexp.data.formats.twix import _correction_factors
+
+    (raw,) = twixtools.read_twix(str(REAL_FILES / "gre.dat"), verbose=False)
+    expected = np.array([[2.010299 - 0.193098j], [2.003815 + 0.141164j]])
+    assert_close(_correction_factors(raw["hdr"], 2), expected)
 
 
 def test_twix_takes_its_noise_from_an_earlier_measurement(twix):

@@ -12,6 +12,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dipexp.data.layout import Axes
 from dipexp.data.source import HDF5_SUFFIXES, sibling
 from dipexp.errors import DataError
 
@@ -47,6 +48,40 @@ class Stored:
     @property
     def real(self) -> bool:
         return not np.iscomplexobj(self.part((slice(0, 1),) * len(self.shape)))
+
+
+@dataclass(frozen=True)
+class Arranged:
+    """A stored array with named axes."""
+
+    stored: Stored
+    axes: Axes
+
+    def sizes(self, name: str) -> list[int]:
+        return [n for n, axis in zip(self.stored.shape, self.axes, strict=True) if axis == name]
+
+    def size(self, name: str) -> int:
+        return math.prod(self.sizes(name))
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.size("coil"), self.size("row"), self.size("column")
+
+    def plane(self, number: int, partition: int = 0) -> NDArray[np.complex64]:
+        """(coil, row, column). Of several slice axes, the last varies fastest."""
+        place = iter(np.unravel_index(number, self.sizes("slice") or [1]))
+        fixed = {None: 0, "partition": partition}
+        index = tuple(
+            int(next(place)) if axis == "slice" else fixed.get(axis, slice(None))
+            for axis in self.axes
+        )
+        kept = [axis for axis in self.axes if axis not in (*fixed, "slice")]
+        order = [kept.index(axis) for axis in ("complex", "coil", "row", "column") if axis in kept]
+        values = self.stored.part(index).transpose(order)
+        if "complex" in kept:
+            values = joined(*values)
+        with np.errstate(over="ignore", invalid="ignore"):  # Infinities are reported later.
+            return np.array(values, np.complex64, order="C").reshape(self.shape)
 
 
 def joined(real: NDArray[Any], imaginary: NDArray[Any]) -> NDArray[Any]:

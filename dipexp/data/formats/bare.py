@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dipexp.data.domain import guess_domain, to_kspace
-from dipexp.data.formats.arrays import Stored, choose, joined
-from dipexp.data.fourier import PLANE, ifft
+from dipexp.data.companions import MAPS_NAMES, read_mask
+from dipexp.data.domain import guess_domain, peaks_at_centre, to_kspace
+from dipexp.data.formats.arrays import Arranged, Stored, choose
+from dipexp.data.fourier import PLANE, ifft, power
 from dipexp.data.hybrid import Hybrid
 from dipexp.data.layout import Axes, guess_axes, named_axes, spelled
 from dipexp.data.options import Options
-from dipexp.data.volume import Plane, Volume, check_limits, middle_out
+from dipexp.data.sampling import above_rounding
+from dipexp.data.volume import MIN_SIDE, Plane, Volume, check_limits, middle_out
 from dipexp.errors import DataError
 
 KSPACE_NAMES = ("kspace", "k_space", "ksp", "kdata", "kspace_data")
@@ -24,41 +25,8 @@ DOMAIN_WORDS = {
     "image": "coil images",
     "corner": "k-space with its centre in the corner",
     "fft": "the plain FFT of coil images",
+    "fftshift": "the shifted FFT of coil images",
 }
-
-
-@dataclass(frozen=True)
-class Arranged:
-    """A stored array with named axes."""
-
-    stored: Stored
-    axes: Axes
-
-    def sizes(self, name: str) -> list[int]:
-        return [n for n, axis in zip(self.stored.shape, self.axes, strict=True) if axis == name]
-
-    def size(self, name: str) -> int:
-        return math.prod(self.sizes(name))
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return self.size("coil"), self.size("row"), self.size("column")
-
-    def plane(self, number: int, partition: int = 0) -> NDArray[np.complex64]:
-        """(coil, row, column). Of several slice axes, the last varies fastest."""
-        place = iter(np.unravel_index(number, self.sizes("slice") or [1]))
-        fixed = {None: 0, "partition": partition}
-        index = tuple(
-            int(next(place)) if axis == "slice" else fixed.get(axis, slice(None))
-            for axis in self.axes
-        )
-        kept = [axis for axis in self.axes if axis not in (*fixed, "slice")]
-        order = [kept.index(axis) for axis in ("complex", "coil", "row", "column") if axis in kept]
-        values = self.stored.part(index).transpose(order)
-        if "complex" in kept:
-            values = joined(*values)
-        with np.errstate(over="ignore", invalid="ignore"):  # Infinities are reported later.
-            return np.array(values, np.complex64, order="C").reshape(self.shape)
 
 
 def read_arrays(arrays: dict[str, Stored], options: Options) -> Volume:
@@ -67,22 +35,21 @@ def read_arrays(arrays: dict[str, Stored], options: Options) -> Volume:
     if list(arrays) == [""]:
         return read_array(arrays[""], options)
     if options.key is not None:
-        names = [name for name in arrays if name in (options.key.strip("/"), _slashed(options.key))]
+        spellings = (options.key.strip("/"), options.key.replace(".", "/"))
+        names = [name for name in arrays if name in spellings]
         if not names:
             raise DataError(f"data.key={options.key} is not among its arrays: {listing or 'none'}")
     else:
         names = choose(arrays, KSPACE_NAMES)
         if len(names) > 1:
-            names = [name for name in names if not arrays[name].real] or names
+            names = [n for n in names if not (arrays[n].real or n.lower() in MAPS_NAMES)] or names
     if not names:
-        raise DataError("it holds no array of numbers (pickled objects are never loaded)")
+        raise DataError(
+            "it holds no array of numbers (cell arrays and pickled objects are not read)"
+        )
     if len(names) > 1:
         raise DataError(f"it holds {listing}; name the scan, as in data.key={names[0]}")
     return read_array(arrays[names[0]], options, names[0])
-
-
-def _slashed(key: str) -> str:
-    return key.replace(".", "/")
 
 
 def read_array(stored: Stored, options: Options, key: str = "", axes: Axes = ()) -> Volume:
@@ -100,12 +67,8 @@ def read_array(stored: Stored, options: Options, key: str = "", axes: Axes = ())
     count, partitions = array.size("slice"), array.size("partition")
     check_limits(count, *array.shape, *[partitions] * (partitions > 1))
 
-    domain = options.domain
-    if domain == "auto":
-        planes = (array.plane(number, partitions // 2) for number in middle_out(count))
-        probe = next((plane for plane in planes if plane.any()), None)
-        real = stored.real and "complex" not in axes
-        domain = "kspace" if probe is None else guess_domain(probe, real)
+    transposed = axes.index("column") < axes.index("row")
+    domain = _domain(array, options, transposed) if options.domain == "auto" else options.domain
     note = (
         f"Read {f'{key!r} ' if key else ''}{'x'.join(map(str, stored.shape))} as "
         f"{DOMAIN_WORDS[domain]}: data.domain={domain} {spelled(axes)}."
@@ -117,12 +80,43 @@ def read_array(stored: Stored, options: Options, key: str = "", axes: Axes = ())
         return Volume(stored.format, count * rows, shape, _cut(array, domain), notes=notes)
 
     def read(number: int) -> Plane:
-        kspace = to_kspace(array.plane(number), domain, PLANE)
-        return Plane(kspace, np.ones(kspace.shape[1:], bool) if domain == "image" else None)
+        return _plane(array.plane(number), domain)
 
-    transposed = axes.index("column") < axes.index("row")
     notes = [note] + ["The image is saved with the readout along its rows."] * transposed
     return Volume(stored.format, count, array.shape, read, transposed=transposed, notes=notes)
+
+
+def _domain(array: Arranged, options: Options, transposed: bool) -> str:
+    """Judge by a plane near the middle, which also shows up most wrong guesses of the axes."""
+    partitions, mask = array.size("partition"), None
+    if options.mask_path and partitions == 1:
+        mask = read_mask(options.mask_path, array.shape[1:], transposed)
+    for number in middle_out(array.size("slice")):
+        if (probe := array.plane(number, partitions // 2)).any():
+            break
+    else:
+        return "kspace"
+    try:
+        domain = guess_domain(probe, array.stored.real and "complex" not in array.axes, mask)
+    except DataError as error:
+        raise DataError(f"read as {spelled(array.axes)}, {error}") from None
+    if partitions > 1 and domain == "kspace" and not options.axes:
+        outer = max(power(array.plane(number, partitions * n // 4)).sum() for n in (0, 1, 3))
+        if 3 * outer > power(probe).sum() and peaks_at_centre(power(probe)):
+            stack = tuple("slice" if axis == "partition" else axis for axis in array.axes)
+            raise DataError(
+                f"its partitions have no centre of k-space; say {spelled(stack)} if they are "
+                f"slices, or {spelled(array.axes)} if it is a 3-D scan"
+            )
+    return domain
+
+
+def _plane(values: NDArray[np.complex64], domain: str) -> Plane:
+    kspace = to_kspace(values, domain, PLANE)
+    acquired = above_rounding(kspace)
+    if acquired is None and domain == "image":
+        acquired = np.ones(kspace.shape[1:], bool)
+    return Plane(kspace, acquired)
 
 
 def _cut(array: Arranged, domain: str) -> Callable[[int], Plane]:
@@ -135,24 +129,21 @@ def _cut(array: Arranged, domain: str) -> Callable[[int], Plane]:
 
         return Hybrid(partition, rows, (coils, columns, array.size("partition")))
 
-    def read(index: int) -> Plane:
-        kspace = to_kspace(hybrid(index // rows)[index % rows], domain, PLANE)
-        return Plane(kspace, np.ones(kspace.shape[1:], bool) if domain == "image" else None)
-
-    return read
+    return lambda index: _plane(hybrid(index // rows)[index % rows], domain)
 
 
 def _bart_axes(shape: tuple[int, ...]) -> Axes:
     """BART has three spatial axes, then the coils; whatever follows is counted as slices."""
     spatial = [size for size in shape[:3] if size > 1]
-    if len(spatial) < 2:
+    numpys_order = len(shape) == 4 and 2 * shape[1] <= min(shape[2:])
+    if len(spatial) < 2 or (numpys_order and shape[1] > 1):
         return guess_axes(shape, real=False)
     if len(spatial) == 3 and math.prod(shape[3:]) == 1 and 2 * shape[2] <= min(shape[:2]):
         raise DataError(
             f"the third axis of {shape} could be coils or BART's partitions; "
             "say data.axes=[row,column,coil] or data.axes=[row,column,partition]"
         )
-    names = iter(("row", "column", "partition"))
+    names = iter(("row", "column", "partition" if spatial[-1] >= MIN_SIDE else "slice"))
     return tuple(
         None if size == 1 else next(names) if axis < 3 else "coil" if axis == 3 else "slice"
         for axis, size in enumerate(shape)

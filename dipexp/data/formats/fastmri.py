@@ -32,10 +32,12 @@ def read_fastmri(path: Path, options: Options) -> Volume:
         header = parse_header(file["ismrmrd_header"][()]) if "ismrmrd_header" in file else None
         kind = file.attrs.get("acquisition")
     arrays = hdf5_arrays(path)
-    kspace = arrays["kspace"]
+    kspace, references = arrays["kspace"], [arrays[name] for name in REFERENCES if name in arrays]
     pair = ("complex",) * (kspace.real and kspace.shape[-1:] == (2,))
     plain = {3: ("slice", "row", "column"), 4: ("slice", "coil", "row", "column")}
     axes = plain.get(len(kspace.shape) - len(pair), ())
+    if not (header or (len(axes) == 3 and (kind is not None or references))):
+        axes = ()  # Too little of fastMRI's is there to overrule the shape.
     if described := bool(header and axes and options.domain == "auto"):
         options = replace(options, domain="kspace")
     volume = read_array(kspace, options, "kspace", axes and axes + pair)
@@ -50,8 +52,7 @@ def read_fastmri(path: Path, options: Options) -> Volume:
         volume.crop = (header.recon_matrix[0] or rows, header.recon_matrix[1] or columns)
         volume.encoded = (None, header.span(1, columns))
         volume.geometry = _geometry(header, rows, columns, volume.count)
-    names = [name for name in REFERENCES[:: 1 if coils > 1 else -1] if name in arrays]
-    if names and len((reference := arrays[names[0]]).shape) == 3:
+    if references and len((reference := references[0 if coils > 1 else -1]).shape) == 3:
         _, height, width = reference.shape
         if reference.shape[0] == volume.count and 0 < height <= rows and 0 < width <= columns:
             volume.crop = (height, width)  # A submission must have the reference's size.

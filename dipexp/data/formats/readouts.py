@@ -130,7 +130,6 @@ class _Grid:
         ]
         if used[1] == 1:
             raise DataError("all its readouts have one line counter, so they cannot form an image")
-        self.encoded = max(encoding.matrix[0], used[0])
         shape = []
         for axis in range(3):
             size = max(encoding.matrix[axis], used[axis])
@@ -167,8 +166,8 @@ class _Grid:
             before, after = row["discard"][:: -1 if row["reverse"] else 1]
             data = data[:, :: -1 if row["reverse"] else 1][:, before : row["samples"] - after]
             length = data.shape[1]
-            whole = length == self.encoded or not row["echo"]
-            start = size // 2 - (length // 2 if whole else row["echo"] - before)
+            start = size // 2 - int(row["echo"] - before if row["echo"] else length // 2)
+            start = sorted((0, start, size - length))[1]  # No centre may push samples off.
             kept = slice(max(start, 0), max(min(start + length, size), 0))
             total[line, :, kept] += data[:, kept.start - start : kept.stop - start]
             counts[line, kept] += 1
@@ -196,7 +195,9 @@ def _planes(format: str, grid: _Grid, frames: list[Table], references: list[Tabl
     def read(index: int) -> Plane:
         kspace, counts = trimmed(frames[index])
         calibration = trimmed(references[index])[0] if len(references[index]) else None
-        return Plane(kspace, counts > 0, calibration, _averages(counts))
+        # Some converters write zeros for the lines that were skipped.
+        acquired = (counts > 0) & kspace.any((0, 1))
+        return Plane(kspace, acquired, calibration, _averages(counts))
 
     shape, crop = (grid.coils, rows, grid.shape[1]), (grid.crop[0], grid.crop[1])
     return Volume(format, len(frames), shape, read, crop, (None, grid.spans[0]))
@@ -224,7 +225,7 @@ def _slabs(format: str, grid: _Grid, frames: list[Table], references: list[Table
         number, place = divmod(index, slices)
         hybrid, counts, reference = slab(number)
         calibration = reference[place] if reference else None
-        return Plane(hybrid[place], counts > 0, calibration, _averages(counts))
+        return Plane(hybrid[place], None, calibration, _averages(counts))
 
     crop, spans = (grid.crop[1], grid.crop[2]), (grid.spans[0], grid.spans[1])
     note = f"Cut the 3-D scan into {slices} slices along its readout."

@@ -7,6 +7,7 @@ a truncated file for a shorter scan.
 import contextlib
 import ctypes
 import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -45,12 +46,14 @@ def read_twix(path: Path) -> Volume:
         with contextlib.redirect_stdout(io.StringIO()):
             protocol = twixprot.parse_twix_hdr(file)
         table = _table(heads, where)
-        encoding = _encoding(protocol, table)
+        encoding, quieter = _encoding(protocol, table), _at_lower_gain(heads, table)
+        factors = _correction_factors(protocol, int(quieter["coils"][0])) if len(quieter) else 1
         for span in reversed(adjustments):
             if not (table["kind"] == readouts.NOISE).any():
                 earlier = _table(*_walk(file, *span, modern))
                 table = np.r_[earlier[earlier["kind"] == readouts.NOISE], table]
     before = ctypes.sizeof(mdh_def.Channel_header if modern else mdh_def.VB17_header)
+    corrected = set(quieter["where"].tolist())
 
     def fetch(rows: readouts.Table) -> Iterator[NDArray[np.complex64]]:
         with path.open("rb") as file:
@@ -58,7 +61,8 @@ def read_twix(path: Path) -> Volume:
                 channel = np.dtype([("head", f"V{before}"), ("data", "<c8", (row["samples"],))])
                 file.seek(row["where"])
                 raw = file.read(channel.itemsize * int(row["coils"]))
-                yield np.frombuffer(raw, channel, row["coils"])["data"]
+                data = np.frombuffer(raw, channel, row["coils"])["data"]
+                yield data * factors if row["where"] in corrected else data
 
     return readouts.assemble("Siemens twix", table, fetch, encoding)
 
@@ -141,6 +145,24 @@ def _table(heads: NDArray[Any], where: list[int]) -> readouts.Table:
         matrices = Rotation.from_quat(place["Quaternion"][turned][:, [1, 2, 3, 0]]).as_matrix()
         table["directions"][turned] = matrices.mT[:, [1, 0, 2]]
     return table
+
+
+def _at_lower_gain(heads: NDArray[Any], table: readouts.Table) -> readouts.Table:
+    """Turbo spin echoes may take their central lines at another gain than the rest."""
+    flagged = heads["EvalInfoMask"] & np.uint64(_bits("RAWDATACORRECTION")) != 0
+    image = flagged[table["kind"] == readouts.IMAGE]
+    return table[flagged & (image.any() and not image.all())]
+
+
+def _correction_factors(protocol: dict[str, Any], coils: int) -> NDArray[np.complex64]:
+    """(coil, 1). The protocol lists each channel as its name, a scale and this factor's parts."""
+    text = "".join(buffer for buffer in protocol.values() if isinstance(buffer, str))
+    number = r"\s*\{\s*([-+.\de]*)\s*\}"
+    listed = re.findall(r'\{\s*"[^"]*"\s*\}' + 3 * number, text.partition('"CoilSelects"')[2])
+    factors = [complex(float(real or 0), float(imag or 0)) for _, real, imag in listed[:coils]]
+    if len(factors) < coils or not all(factors):
+        raise DataError("some of its lines need raw data correction factors that its header lacks")
+    return np.array(factors, np.complex64)[:, None]
 
 
 def _encoding(protocol: dict[str, Any], table: readouts.Table) -> Encoding:

@@ -1,4 +1,4 @@
-"""The picture of one slice: its images side by side, and its curves."""
+"""The picture of one slice: its images side by side, and its curves. It names no scan."""
 
 from pathlib import Path
 
@@ -22,10 +22,9 @@ def draw(path: Path, record: Record, images: Images) -> None:
     rows, columns = images["image"].shape[-2:]
     tall = _SIDE * float(np.clip(rows / columns, 0.6, 1.6))
     below = 2.5 if plots else 0.0
-    width, height = _SIDE * len(shown), 0.9 + tall + below
+    width, height = _SIDE * len(shown), 0.6 + tall + below
     # Fixed positions: a layout engine would draw everything twice.
     figure = Figure(figsize=(width, height), dpi=100)
-    figure.text(0.5, 1 - 0.25 / height, record.name, ha="center", size=12, parse_math=False)
     for place, panel in enumerate(shown):
         box = (
             (place + 0.01) / len(shown),

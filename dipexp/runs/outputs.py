@@ -93,7 +93,10 @@ def _export(folder: RunFolder, cfg: DictConfig, scan: str, names: list[str]) -> 
 def _write_curves(path: Path, records: list[Record]) -> None:
     logged = (name for record in records for row in record.curves for name in row)
     header = list(dict.fromkeys(["slice", "step", *CURVES, *logged]))
-    with atomic(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+    with (
+        atomic(path) as scratch,
+        scratch.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
+    ):
         writer = csv.DictWriter(file, header)
         writer.writeheader()
         for record in records:

@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 import signal
+import sys
 import tracemalloc
 from dataclasses import replace
 from pathlib import Path
@@ -44,6 +46,16 @@ def test_a_run_writes_every_output(drawn):
         assert text in done.out
     assert "loss" in done.err
     assert "PSNR" in done.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_any_file_name_gets_its_results(drawn):
+    stems = ["脑部", "a$b_{x$", os.fsdecode(b"caf\xe9"), "x" * 200]
+    for stem in stems:
+        write_scan(Path("scans", f"{stem}.npy"))
+    assert drawn("data.path=scans", *QUICK, "out=out").status == 0
+    assert all(images("out", stem).any() for stem in stems)
+    assert len(list(Path("out/figures").iterdir())) == 4
 
 
 def test_a_picture_is_saved_as_one(drawn):

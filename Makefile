@@ -27,4 +27,4 @@ benchmark: install
 
 gpu: install
 	$(BIN)/python -m pytest -m gpu
-	$(BIN)/python -m dipexp.benchmark steps gpu --device cuda
+	$(BIN)/python -m dipexp.benchmark headline steps recipes together --device cuda

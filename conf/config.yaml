@@ -10,6 +10,7 @@ defaults:
   - input: auto
   - loss: mae
   - reg: none
+  - optimizer: adam
   - stop: last
   - recipe: paper
 

@@ -41,6 +41,10 @@ class Problem:
             return self.M.mask
         return torch.ones(self.M.size, dtype=torch.bool, device=self.y.device)
 
+    def residual(self, x: Tensor) -> float:
+        """|A x - y| / |y|."""
+        return float(as_real(self.A.apply(x) - self.y).norm() / as_real(self.y).norm())
+
     def restored(self, x: Tensor) -> Tensor:
         """The coil images of `x`, with the measured samples put back."""
         coils = self.S.apply(x)

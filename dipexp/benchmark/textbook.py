@@ -1,169 +1,60 @@
-"""The same networks and losses as one would first write them: float32, eager, stock layers.
+"""A step as one would first write it: float32, eager, on the whole centred grid."""
 
-They are the benchmark's baseline, and the tests hold the tuned layers to them. A textbook function
-borrows only the parameters of the network that it is given.
-"""
-
+import random
 from collections.abc import Callable
-from functools import singledispatch
 
-import numpy as np
 import torch
 import torch.nn.functional as F
+from omegaconf import DictConfig
 from torch import Tensor, nn
 
-from dipexp.networks import Decoder, EncoderDecoder, MoDL, SwinUNet, UNet, upsamplers
-from dipexp.networks.decoder import stage_sizes
-from dipexp.networks.encoder_decoder import Level
-from dipexp.networks.layers import ConvNormReLU
-from dipexp.operators import fft2c, ifft2c
+from dipexp.benchmark.textbook_networks import Physics, dot, forward, to_complex, to_real
+from dipexp.estimator import Estimator
+from dipexp.operators import Sensitivities
+from dipexp.problem import Problem
 
 
-class Physics:
-    """A = M F S on the whole centred grid."""
-
-    def __init__(self, mask: Tensor, maps: Tensor | None) -> None:
-        self.mask, self.maps = mask, maps
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return self.mask * fft2c(x if self.maps is None else (self.maps * x[:, None]).sum(0))
-
-    def adjoint(self, y: Tensor) -> Tensor:
-        coils = ifft2c(self.mask * y)
-        return coils if self.maps is None else (self.maps.conj() * coils).sum(1)
-
-    def solve(self, b: Tensor, damping: Tensor | float, steps: int) -> Tensor:
-        """(A^H A + damping)^-1 b, by conjugate gradients."""
-        x, r, p = torch.zeros_like(b), b, b
-        for _ in range(steps):
-            q = self.adjoint(self(p)) + damping * p
-            before = _dot(r, r) + 1e-30
-            length = before / (_dot(p, q) + 1e-30)
-            x, r = x + length * p, r - length * q
-            p = r + _dot(r, r) / before * p
-        return x
+def blur(z: Tensor, sigma: float) -> Tensor:
+    taps = torch.softmax(-0.5 * (torch.tensor([-1.0, 0, 1], device=z.device) / sigma) ** 2, 0)
+    kernel = torch.outer(taps, taps).expand(z.shape[1], 1, 3, 3)
+    return F.conv2d(F.pad(z, (1, 1, 1, 1), mode="reflect"), kernel, groups=z.shape[1])
 
 
-def _dot(a: Tensor, b: Tensor) -> Tensor:
-    return (a.conj() * b).real.sum()
+def make_step(cfg: DictConfig, f: Estimator, problem: Problem) -> Callable[[], None]:
+    """The step of `cfg`, on the weights of `f`. Lipschitz bounds are already part of those."""
+    network: nn.Module = f.network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    adam = torch.optim.Adam(network.parameters(), cfg.lr)
+    A = Physics(problem.mask, problem.S.maps if isinstance(problem.S, Sensitivities) else None)
+    y, s = problem.y.new_zeros(len(problem.y), *problem.mask.shape), problem.noise_std
+    y[:, problem.mask] = problem.y
+    z = None if f.noise is None else f.noise.contiguous()
+    f.noise = None
 
-
-def to_real(x: Tensor) -> Tensor:
-    return torch.stack([x.real, x.imag], 1).flatten(0, 1)[None]
-
-
-def to_complex(z: Tensor) -> Tensor:
-    return torch.complex(z[0, 0::2], z[0, 1::2])
-
-
-def block(layer: ConvNormReLU, x: Tensor, stride: int = 1) -> Tensor:
-    conv = layer.conv
-    return F.relu(layer.norm(F.conv2d(x, conv.weight, conv.bias, stride, conv.padding)))
-
-
-def upsample(up: nn.Module, x: Tensor) -> Tensor:
-    if isinstance(up, upsamplers.Kaiser) and up.taps is not None:
-        spread = F.pixel_shuffle(F.pad(4 * x[:, :, None], (0, 0, 0, 0, 0, 3)).flatten(1, 2), 2)
-        rows, columns = (_mirrored(n, len(up.taps) // 2) for n in spread.shape[-2:])
-        kernel = torch.outer(up.taps, up.taps).to(x).expand(x.shape[1], 1, -1, -1)
-        return F.conv2d(spread[..., rows, :][..., columns], kernel, groups=x.shape[1])
-    if isinstance(up, upsamplers.Bilinear):
-        return F.interpolate(x, scale_factor=2, mode="bilinear")
-    return up(x)
-
-
-def _mirrored(length: int, margin: int) -> Tensor:
-    """Reflect padding as indices, which unlike `F.pad` may be wider than the axis."""
-    return torch.tensor(np.pad(np.arange(length), margin, mode="reflect"))
-
-
-@singledispatch
-def forward(network: nn.Module, z: Tensor, A: Physics) -> Tensor:
-    raise NotImplementedError(f"{type(network).__name__} has no textbook form")
-
-
-@forward.register
-def _encoder_decoder(network: EncoderDecoder, z: Tensor, A: Physics) -> Tensor:
-    def through(level: nn.Module, x: Tensor) -> Tensor:
-        if not isinstance(level, Level):
-            return x
-        rows, columns = x.shape[-2:]
-        stride = level.upsampler.factor if max(rows, columns) > 2 else 1
-        deep = through(level.below, block(level.encode, block(level.down, x, stride)))
-        both = level.norm(upsample(level.upsampler, deep) if stride == 2 else deep)
-        if level.skip is not None:
-            skip = level.skip_norm(block(level.skip, x))
-            skip = F.pad(skip, (0, both.shape[-1] - columns, 0, both.shape[-2] - rows))
-            both = torch.cat([skip, both], 1)
-        merged = level.merge.conv(both)[..., :rows, :columns]
-        return block(level.decode, F.relu(level.merge.norm(merged)))
-
-    return network.head(through(network.levels, z))
-
-
-@forward.register
-def _decoder(network: Decoder, z: Tensor, A: Physics) -> Tensor:
-    sizes = stage_sizes((A.mask.shape[0], A.mask.shape[1]), len(network.stages), network.factor)
-    x = F.interpolate(z, sizes[0], mode="bilinear")
-    for stage, (rows, columns) in zip(network.stages, sizes, strict=True):
-        up, conv, norm = stage.children()
-        x = norm(F.relu(conv(upsample(up, x))[..., :rows, :columns]))
-    return network.head(x)
-
-
-@forward.register
-def _unet(network: UNet, z: Tensor, A: Physics) -> Tensor:
-    def pair(layers: nn.Module, x: Tensor) -> Tensor:
-        for layer in layers.children():
-            assert isinstance(layer, ConvNormReLU)
-            x = block(layer, x)
-        return x
-
-    def through(stage: int, x: Tensor) -> Tensor:
-        x = pair(network.encoders[stage], x)
-        if stage == len(network.decoders):
-            return x
-        deep = through(stage + 1, F.avg_pool2d(x, 2, ceil_mode=True))
-        deep = upsample(network.upsamplers[stage], network.narrow[stage](deep))
-        return pair(
-            network.decoders[stage], torch.cat([x, deep[..., : x.shape[2], : x.shape[3]]], 1)
-        )
-
-    return network.head(through(0, z))
-
-
-@forward.register
-def _swin(network: SwinUNet, z: Tensor, A: Physics) -> Tensor:
-    return network(z, A)  # made of stock layers already
-
-
-@forward.register
-def _modl(network: MoDL, z: Tensor, A: Physics) -> Tensor:
-    u, weight = to_complex(z), network.log_weight.exp()
-    for _ in range(network.unrolls):
-        features = z
-        for layer in network.body:
-            assert isinstance(layer, ConvNormReLU)
-            features = block(layer, features)
-        x = to_complex(z + network.norm(network.head(features)))
-        z = to_real(x + A.solve(u - A.adjoint(A(x)), weight, network.cg_steps))
-    return z
-
-
-def loss(
-    name: str, f: Callable[[Tensor], Tensor], A: Physics, y: Tensor, s: float
-) -> tuple[Tensor, Tensor]:
-    """The loss called `name` for the estimator `f`, and the estimate."""
-    x = f(y)
-    residual = A(x) - y
-    if name == "mae":
-        return torch.view_as_real(residual).abs().mean(), x
-    if name == "mse":
-        return torch.view_as_real(residual).square().mean(), x
+    def estimate(y: Tensor) -> Tensor:
+        return to_complex(forward(network, to_real(A.adjoint(y)) if z is None else z, A))
 
     def W(y: Tensor) -> Tensor:
-        return y if A.maps is None else A.solve(A.adjoint(y), 0.1, 6)
+        return y if A.maps is None else A.solve(A.adjoint(y), cfg.loss.damping, cfg.loss.steps)
 
-    b = A.mask * torch.randn_like(y) * 2**0.5
-    data, change = W(residual), W(A(f(y + s * b) - x))
-    return (_dot(data, data) + 2 * s * _dot(W(b), change)) / (2 * y.numel()), x
+    def step() -> None:
+        nonlocal z
+        if z is not None and "bandlimit" in cfg.reg:
+            z = blur(z, random.uniform(0.5, 2.0))
+        x = estimate(y)
+        if cfg.loss.name == "gsure":
+            b = A.mask * torch.randn_like(y) * 2**0.5
+            data, change = W(A(x) - y), W(A(estimate(y + s * b) - x))
+            loss = (dot(data, data) + 2 * s * dot(W(b), change)) / (2 * y.numel())
+        else:
+            distance = F.l1_loss if cfg.loss.name == "mae" else F.mse_loss
+            loss = distance(torch.view_as_real(A(x)), torch.view_as_real(y))
+        if "tv" in cfg.reg:
+            parts = torch.view_as_real(x)
+            loss += cfg.reg.tv.weight * sum(parts.diff(dim=axis).abs().mean() for axis in (1, 2))
+        if "l2" in cfg.reg:
+            loss += cfg.reg.l2.weight * sum(p.square().sum() for p in network.parameters())
+        adam.zero_grad()
+        loss.backward()
+        adam.step()
+
+    return step

@@ -7,7 +7,7 @@ from dipexp.coils.espirit import calibration_region, eigenmaps, orthonormal
 from dipexp.operators import Identity, Operator, Sensitivities
 
 SMALLEST_REGION = 6
-WRAPPED_SHARE = 0.005
+WRAPPED_SHARE = 0.015
 """Of the pixels, that must have a second eigenvalue near 1 for a second set to be kept."""
 
 

@@ -54,7 +54,7 @@ def _fill_in(cfg: DictConfig) -> None:
     if "sets" in cfg.coils and (cfg.checkpoint or "train" in cfg):
         cfg.coils.sets = 1  # a trained network takes the same number of images from every scan
     if cfg.arch.get("residual") == "auto":
-        cfg.arch.residual = cfg.input.name != "noise"
+        cfg.arch.residual = cfg.input.name in ("adjoint", "adjoint_noise")
     if "upsampler" in cfg.arch:
         if cfg.upsampler.name == "own":
             _choose(cfg, "upsampler", cfg.arch.upsampler)

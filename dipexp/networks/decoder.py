@@ -33,7 +33,9 @@ class Stage(nn.Module):
 
     def forward(self, x: Tensor, size: tuple[int, int]) -> Tensor:
         up, weight, bias = self.upsampler, self.conv.weight, self.conv.bias
-        if up.fixed_filter and weight.shape[-1] == 1:
+        if x.shape[-2:] == size:
+            x = F.conv2d(x, weight, padding=self.conv.padding)
+        elif up.fixed_filter and weight.shape[-1] == 1:
             x = up(F.conv2d(x, weight))  # they commute, and this way has a quarter of the pixels
         elif isinstance(up, Nearest):
             x = conv_after_nearest(x, weight)

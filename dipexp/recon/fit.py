@@ -1,7 +1,9 @@
 """From slices and a config to reconstructions."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,9 +12,10 @@ from torch import Tensor
 
 from dipexp.data.slice import Picture, Slice
 from dipexp.errors import FitError
+from dipexp.estimator import Estimator
 from dipexp.operators import as_real
 from dipexp.recon import mri, pictures, seeds, trainer
-from dipexp.recon.estimator import Estimator, build, make_estimator
+from dipexp.recon.build import build, make_estimator
 from dipexp.recon.hardware import heap_kept, pick_device, pick_precision
 from dipexp.recon.module import DeepImagePrior
 from dipexp.recon.result import Progress, Reconstruction
@@ -42,6 +45,7 @@ class SliceFit:
         self.cfg, self.device, self.on_log = cfg, device, on_log
         self.curves: list[dict[str, float]] = []
         self.module: DeepImagePrior | None = None
+        self.feedback = cfg.input.name == "feedback"
         self.stop = build(cfg.stop)
         if isinstance(item, Slice):
             self.task, self.scorer = mri.prepare(cfg, item, self.stop.share, device)
@@ -64,9 +68,7 @@ class SliceFit:
         cfg, task = self.cfg, self.task
         precision = pick_precision(cfg.precision, self.device)
         with seeds.globally(cfg.seed, task.name, "weights"):
-            f = make_estimator(
-                cfg, task.problem.A.size, as_real(self.x[:, 0, 0]).numel(), precision
-            )
+            f = make_estimator(cfg, task.fitted, self.x, precision)
             task.facts["parameters"] = sum(p.numel() for p in f.parameters())
             task.facts["precision"] = str(precision).removeprefix("torch.")
             regularizers = [build(node) for node in cfg.reg.values()]
@@ -83,6 +85,7 @@ class SliceFit:
             build(cfg.loss, without="sigma"),
             regularizers,
             self.stop,
+            partial(build, cfg.optimizer),
             self.generator,
             steps=cfg.steps,
             lr=cfg.lr,
@@ -91,26 +94,31 @@ class SliceFit:
             observer=self._observe,
         )
 
-    @torch.no_grad()
     def _start(self, f: Estimator) -> None:
         """Take the first output, and scale the data to it where the config says so."""
-        problem = self.task.fitted
-        self.x = f(problem.A, problem.y)
+        self.f = f
+        if not self.feedback:
+            self.x = self._estimate()
         if self.cfg.scaling == "output":
-            self.task.rescale(float(as_real(self.x).norm() / as_real(problem.y).norm()))
-        self.first_residual = self._residual()
+            self.task.rescale(float(as_real(self.x).norm() / as_real(self.task.fitted.y).norm()))
+        self.first_residual = self.task.problem.residual(self.x)
 
-    def _residual(self) -> float:
-        problem = self.task.problem
-        return float(
-            as_real(problem.A.apply(self.x) - problem.y).norm() / as_real(problem.y).norm()
-        )
+    @torch.no_grad()
+    def _estimate(self) -> Tensor:
+        """Feedback's last iterations may use every sample, since they change no weight."""
+        problem = self.task.problem if self.feedback else self.task.fitted
+        return self.f(problem.A, problem.y)
 
-    def _observe(self, step: int, loss: float, x: Tensor) -> None:
-        self.x, metrics = x, {"loss": loss}
+    def _observe(self, step: int, loss: float) -> None:
+        assert self.module is not None
+        if not math.isfinite(loss):
+            raise FitError(f"The fit diverged by step {step}: lower lr=.")
+        metrics = {"loss": loss}
+        if self.scorer or self.module.finished:
+            self.x = self._estimate()
         if self.scorer:
-            raw = self.task.channels(x, consistent=False)
-            metrics |= self.scorer.curve(self.task.channels(x, self.cfg.data_consistency), raw)
+            raw = self.task.channels(self.x, consistent=False)
+            metrics |= self.scorer.curve(self.task.channels(self.x, self.cfg.data_consistency), raw)
         self.curves.append({"step": step, **metrics})
         if self.on_log:
             self.on_log(Progress(self.task.name, step, self.cfg.steps, metrics))
@@ -119,8 +127,8 @@ class SliceFit:
         """A fit far worse than where it began, or than an empty image, has diverged."""
         if self.module:
             slack = 2 if self.module.taken >= 100 else 20  # Adam's first steps overshoot
-            if not self._residual() <= slack * max(1, self.first_residual):
-                raise FitError(f"the fit of {self.task.name} diverged: lower lr=")
+            if not self.task.problem.residual(self.x) <= slack * max(1, self.first_residual):
+                raise FitError("The fit diverged: lower lr=.")
 
     def result(self, seconds: float) -> Reconstruction:
         self._check()

@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 
 import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
-from dipexp.errors import FitError
+from dipexp.estimator import Estimator
 from dipexp.losses import Loss
 from dipexp.problem import Problem
-from dipexp.recon.estimator import Estimator
 from dipexp.recon.hardware import Graphed
 from dipexp.regularizers import Regularizer
 from dipexp.stopping import Stop
 
-Observer = Callable[[int, float, Tensor], None]
-"""Called at each logged step with the step, the loss and the estimate."""
+MakeOptimizer = Callable[[Iterable[Tensor], Tensor], torch.optim.Optimizer]
 
 
 class DeepImagePrior(LightningModule):
-    """min over the weights of f: loss(f; A, y) + the regularizers' penalties, by Adam.
+    """min over the weights of f: loss(f; A, y) + the regularizers' penalties.
 
-    Its dataset is one slice's `Problem`, once for each step. Between logged steps nothing is
-    read back from the device, so that on CUDA a step is one captured graph.
+    Its dataset is one slice's `Problem`, once for each step. The rate falls linearly to zero over
+    the last `decay` share of the steps. `observer` gets the step and the loss at each logged step.
+    Between those nothing is read back from the device, so that on CUDA a step is one graph.
     """
 
     def __init__(
@@ -34,49 +33,46 @@ class DeepImagePrior(LightningModule):
         loss: Loss,
         regularizers: Sequence[Regularizer],
         stop: Stop,
+        optimizer: MakeOptimizer,
         generator: torch.Generator,
         *,
         steps: int,
         lr: float,
         decay: float,
         log_every: int,
-        observer: Observer,
+        observer: Callable[[int, float], None],
     ) -> None:
         super().__init__()
         self.automatic_optimization = False
         self.f, self.loss, self.stop, self.generator = f, loss, stop, generator
-        self.regularizers = nn.ModuleList(regularizers)
-        self._regularizers = list(regularizers)
-        self.steps, self.log_every, self.observer = steps, log_every, observer
-        device = generator.device
-        remaining = 1 - torch.arange(steps, device=device) / steps
-        self.rates = lr * (remaining / decay).clamp(max=1)
-        self.clock = torch.zeros(1, dtype=torch.long, device=device)
-        self.rate = torch.tensor(lr, device=device)
-        self.value = torch.zeros((), device=device)
+        self.regularizers = list(regularizers)
+        self.regularizer_modules = nn.ModuleList(regularizers)
+        self.steps, self.lr, self.decay = steps, lr, decay
+        self.log_every, self.observer = log_every, observer
+        self.to(generator.device)
+        self.clock, self.rate, self.value = (torch.zeros((), device=self.device) for _ in range(3))
+        self.optimizer = optimizer(self.parameters(), self.rate)
         self.taken, self.finished = 0, False
         self._graph: Graphed | None = None
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        self.adam = torch.optim.Adam(
-            self.parameters(), self.rate, fused=True, capturable=self.rate.is_cuda
-        )
-        return self.adam
+        return self.optimizer
 
     def step(self, problem: Problem) -> None:
         """One update. All state changes in place, where a captured graph expects it."""
         if (noise := self.f.noise) is not None:
-            for regularizer in self._regularizers:
+            for regularizer in self.regularizers:
                 noise.copy_(regularizer.next_input(noise, self.generator))
         misfit = self.loss(self.f, problem, self.generator)
-        penalty = sum(r.penalty(self.f.network, misfit.x) for r in self._regularizers)
+        penalty = sum(r.penalty(self.f.network, misfit.x) for r in self.regularizers)
         value = misfit.value + misfit.unit * penalty
-        self.adam.zero_grad()
+        self.zero_grad()
         value.backward()
-        self.rate.copy_(self.rates.index_select(0, self.clock).squeeze())
-        self.adam.step()
+        self.rate.copy_(self.lr * ((1 - self.clock / self.steps) / self.decay).clamp(max=1))
+        self.optimizer.step()
         self.clock += 1
         self.value.copy_(value.detach())
+        self.f.advance(problem, self.clock / self.steps, self.generator)
         self.stop.observe(misfit.x.detach())
 
     def training_step(self, problem: Problem) -> None:
@@ -86,14 +82,7 @@ class DeepImagePrior(LightningModule):
         else:
             self.step(problem)
         self.taken += 1
-        with torch.cuda.stream(self._graph and self._graph.stream):
+        with torch.cuda.stream(self._graph.stream) if self._graph else nullcontext():
             self.finished = self.stop.done(self.taken) or self.taken == self.steps
             if self.finished or self.taken == 1 or self.taken % self.log_every == 0:
-                self._log(problem)
-
-    @torch.no_grad()
-    def _log(self, problem: Problem) -> None:
-        self.x = self.f(problem.A, problem.y)
-        if not math.isfinite(value := float(self.value)):
-            raise FitError(f"the fit diverged by step {self.taken}: lower lr=")
-        self.observer(self.taken, value, self.x)
+                self.observer(self.taken, float(self.value))

@@ -14,7 +14,7 @@ from dipexp.masks import hold_out
 from dipexp.operators import FourierSampling, centred, fft2c, ifft2c, rss
 from dipexp.problem import Problem, white_noise
 from dipexp.recon import seeds
-from dipexp.recon.estimator import build
+from dipexp.recon.build import build
 from dipexp.recon.scoring import Scorer
 from dipexp.recon.task import Task
 

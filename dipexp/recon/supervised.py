@@ -16,7 +16,7 @@ from dipexp.data.slice import Slice
 from dipexp.errors import DataError, FitError
 from dipexp.operators import as_real, ifft2c
 from dipexp.recon import mri, seeds
-from dipexp.recon.estimator import load_weights, make_estimator
+from dipexp.recon.build import load_weights, make_estimator
 from dipexp.recon.hardware import heap_kept, pick_device, pick_precision
 from dipexp.recon.scoring import Scorer
 from dipexp.recon.task import Task
@@ -52,7 +52,7 @@ class Supervised(LightningModule):
         self.channels = len(truth)
         with seeds.globally(cfg.seed, "", "weights"):
             precision = pick_precision(cfg.precision, self.target_device)
-            self.f = make_estimator(cfg, task.problem.A.size, 2 * len(truth), precision)
+            self.f = make_estimator(cfg, task.problem, truth, precision)
         self.f.to(self.target_device)
         self.adam = torch.optim.Adam(self.parameters(), cfg.lr)
         self.taken, self.best = 0, -float("inf")

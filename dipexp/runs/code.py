@@ -13,9 +13,9 @@ from dipexp.runs.digests import file_digest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # These choose, store and show results, and cannot change one: a config counts by its values.
-_BYSTANDERS = {"config", "runs", "sweep", "reporting"} | {
-    f"{name}.py"
-    for name in ("api", "benchmark", "cli", "dashboard", "inspect", "report", "run", "train")
+_BYSTANDERS = {
+    *("config", "runs", "sweep", "reporting"),
+    *("api", "benchmark", "cli", "dashboard", "inspect", "report", "run", "train"),
 }
 
 
@@ -34,7 +34,7 @@ def _package() -> dict[str, str]:
     digests = {
         f"dipexp/{file.as_posix()}": file_digest(_PACKAGE / file)
         for file in files
-        if file.parts[0] not in _BYSTANDERS
+        if file.parts[0].removesuffix(".py") not in _BYSTANDERS
     }
     return digests | {"torch": version("torch").partition("+")[0]}
 

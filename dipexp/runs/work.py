@@ -1,12 +1,8 @@
 """Fitting the slices that a run's folder lacks, and finishing the folder."""
 
-import gc
-import sys
 import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib import import_module
-from types import ModuleType
 
 from filelock import FileLock
 from omegaconf import DictConfig
@@ -21,26 +17,12 @@ from dipexp.runs.identity import Identity
 from dipexp.runs.inputs import Inputs
 from dipexp.runs.outputs import write_outputs
 from dipexp.runs.progress import Report
+from dipexp.runs.startup import import_for_good
 from dipexp.runs.stored import finite
 from dipexp.runs.tracking import Label, mirror
 
 Fit = Callable[[list[Slice | Picture]], list[Reconstruction]]
 _IMAGES = ("image", "zero_filled", "complex_image", "uncertainty", "reference")
-
-
-def _import_for_good(name: str) -> ModuleType:
-    """Import a module, and spare the garbage collector its objects, now and at exit.
-
-    torch and Lightning make hundreds of thousands that live as long as the process.
-    """
-    if name not in sys.modules:
-        gc.disable()
-        try:
-            import_module(name)
-            gc.freeze()
-        finally:
-            gc.enable()
-    return sys.modules[name]
 
 
 class Work:
@@ -51,7 +33,7 @@ class Work:
 
     def fit(self, names: Sequence[str], report: Report) -> None:
         """Fit and store these slices. One that fails is recorded, and the rest go on."""
-        fit_slices = _import_for_good("dipexp.recon.fit").fit_slices
+        fit_slices = import_for_good("dipexp.recon.fit").fit_slices
         inputs = Inputs(self.cfg)
         report(0, {})
         for start in range(0, len(names), self.cfg.together):

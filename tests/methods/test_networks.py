@@ -1,13 +1,13 @@
 import pytest
 import torch
 
-from dipexp.benchmark import textbook
+from dipexp.benchmark import textbook_networks as textbook
 from dipexp.coils.espirit import orthonormal
 from dipexp.config.compose import compose
 from dipexp.networks.swin import Block
 from dipexp.networks.upsamplers import kaiser_taps
 from dipexp.operators import FourierSampling, Sensitivities
-from dipexp.recon.estimator import make_estimator
+from dipexp.recon.build import make_estimator
 
 UPSAMPLERS = ["nearest", "bilinear", "kaiser", "transposed", "none"]
 
@@ -98,3 +98,12 @@ def test_swin_attention_stays_within_its_window(shift):
     rows, columns = ((torch.arange(n) + shift) // 4 for n in (9, 10))
     expected = (rows == rows[5])[:, None] & (columns == columns[0])
     assert (x.grad[0].abs().sum(-1) > 0).equal(expected)
+
+
+@pytest.mark.parametrize("upsampler", UPSAMPLERS)
+@pytest.mark.parametrize("size", [(8, 8), (32, 32), (20, 70)])
+def test_a_decoder_gives_a_varied_image_at_any_size(upsampler, size):
+    f = estimator(f"arch=deep_decoder arch.width=16 upsampler={upsampler}", size, 2)
+    x = f(FourierSampling(torch.ones(size, dtype=torch.bool)), None)
+    assert x.shape == (1, *size)
+    assert x.real.std(1).min() > 0.01 and x.real.std(2).min() > 0.01

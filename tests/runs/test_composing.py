@@ -91,3 +91,18 @@ assert not {"torch", "lightning", "matplotlib", "wandb"} & set(sys.modules)
     assert "bandlimit" in done.stdout
     assert "table5" in done.stdout
     assert len(done.stderr.splitlines()) == 2
+
+
+def test_scipy_signal_is_skipped_at_start_up_and_works_for_whoever_uses_it():
+    Path("looks.py").write_text("import scipy.signal\nassert hasattr(scipy.signal, 'hamming')\n")
+    Path("uses.py").write_text("from scipy.signal import convolve\nvalue = convolve([2], [3])\n")
+    script = f"""
+import sys
+sys.path.append({str(Path(__file__).parents[2])!r})
+from dipexp.runs.startup import import_for_good
+import_for_good("looks")
+assert "scipy.signal" not in sys.modules
+assert import_for_good("uses").value == [6]
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

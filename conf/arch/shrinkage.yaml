@@ -1,0 +1,7 @@
+name: shrinkage
+_target_: dipexp.networks.Shrinkage
+needs: feedback
+filters: 64
+depth: 2
+width: 48
+kernel: 3

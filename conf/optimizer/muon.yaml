@@ -1,0 +1,3 @@
+name: muon
+_target_: dipexp.optimizers.Muon
+momentum: 0.9

@@ -1,0 +1,105 @@
+"""The work around a fit: reading, calibrating, classical solving and scoring, beside peers."""
+
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import h5py
+import numpy as np
+import scipy.io
+import torch
+
+from dipexp.benchmark.recipes import full_scan, undersampled
+from dipexp.benchmark.steps import HEADLINE, prepared, scan_of
+from dipexp.benchmark.timing import Row, command, duration, seconds
+from dipexp.config.compose import compose
+from dipexp.data import find_scans, open_scan
+from dipexp.recon.build import build
+from dipexp.recon.hardware import heap_kept
+
+WEIGHT = 0.002
+
+
+def _write_cfl(stem: Path, kspace: np.ndarray) -> None:
+    coils, rows, columns = kspace.shape
+    stem.with_suffix(".hdr").write_text(f"# Dimensions\n{rows} {columns} 1 {coils}\n")
+    kspace.transpose(0, 2, 1).tofile(stem.with_suffix(".cfl"))
+
+
+def readers(size: str, folder: Path, files: Path | None, budget: float) -> Iterator[Row]:
+    """Opening a file and reading its first slice. Scanner formats are timed on `files`."""
+    kspace, made = full_scan(size), folder / "formats"
+    made.mkdir()
+    np.save(made / "array.npy", kspace)
+    np.savez(made / "archive.npz", kspace=kspace)
+    scipy.io.savemat(made / "matlab.mat", {"kspace": kspace})
+    _write_cfl(made / "bart", kspace)
+    with h5py.File(made / "fastmri.h5", "w") as file:
+        file["kspace"] = kspace[None]
+    cfg = compose()
+    for source in find_scans(made) + (find_scans(files) if files else []):
+        read = partial(lambda source: open_scan(source, cfg)[0], source)  # type: ignore[arg-type]
+        yield {
+            "File": source.path.name if source.path else "",
+            "Size": "x".join(map(str, read().kspace.shape)),
+            "First slice": duration(seconds(read, budget / 4)),
+        }
+
+
+def _peer(python: str | None, name: str, scan: Path) -> list[float]:
+    if python is None:
+        return []
+    script = Path(__file__).with_name("peers.py")
+    done = subprocess.run([python, "-P", script, name, scan], check=True, capture_output=True, text=True)
+    return [float(word) for word in done.stdout.splitlines()[-1].split()]
+
+
+def _bart(folder: Path, kspace: np.ndarray) -> list[float]:
+    if not shutil.which("bart"):
+        return []
+    k, maps, image = (folder / name for name in ("k", "maps", "image"))
+    _write_cfl(k, kspace)
+    return [
+        command(["bart", "ecalib", "-m1", k, maps]).seconds,
+        command(["bart", "pics", "-S", "-i100", "-R", f"W:3:0:{WEIGHT}", k, maps, image]).seconds,
+    ]
+
+
+def _one_size(size: str, folder: Path, python: str | None, budget: float) -> Iterator[Row]:
+    def row(what: str, ours: float, **peers: Sequence[float]) -> Row:
+        beside = [f"{k} {duration(v[0])} ({v[0] / ours:.1f}x)" for k, v in peers.items() if v]
+        return {"Size": size, "What": what, "dipexp": duration(ours), "Peers": ", ".join(beside)}
+
+    kspace, scan = undersampled(size), folder / "peers.npy"
+    kspace /= abs(kspace).max()
+    np.save(scan, kspace)
+    bart, sigpy = _bart(folder, kspace), _peer(python, "sigpy", scan)
+    fit = prepared(f"{scan_of(size)} device=cpu recipe=sense")
+    tensor, problem = torch.tensor(kspace), fit.task.problem
+    calibrate = partial(build(fit.cfg.coils).calibrate, tensor, (tensor != 0).any(0), [])
+    yield row("ESPIRiT", seconds(calibrate, budget), BART=bart[:1], SigPy=sigpy[:1])
+
+    def solve(*overrides: str) -> float:
+        return seconds(partial(build(compose(overrides).solver), problem, fit.generator), budget)
+
+    fixed = solve("solver=wavelet", f"solver.weight={WEIGHT}")
+    yield row("L1-wavelet, 100 iterations", fixed, BART=bart[1:], SigPy=sigpy[1:])
+    yield row("L1-wavelet, choosing its weight", solve("solver=wavelet"))
+    yield row("Total variation, 100 iterations", solve("solver=tv", f"solver.weight={WEIGHT}"))
+    yield row("CG-SENSE", solve("solver=sense"))
+
+    fit = prepared(f"{scan_of(size)} device=cpu {HEADLINE}")
+    assert (module := fit.module) is not None
+    step = seconds(partial(module.step, fit.task.problem), budget)
+    yield row("A step of the paper's method", step, deepinv=_peer(python, "deepinv", scan))
+    logging = seconds(partial(module.observer, 1, 0.0), budget)
+    share = logging / (step * fit.cfg.log_every)
+    yield row(f"Scoring a logged step ({share:.1%} of the fit)", logging)
+
+
+def rows(sizes: Sequence[str], folder: Path, python: str | None, budget: float) -> Iterator[Row]:
+    for size in sizes:
+        with heap_kept():
+            yield from _one_size(size, folder, python, budget)

@@ -1,0 +1,62 @@
+"""Timing calls and commands, and printing the results as Markdown."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from dipexp.errors import DipexpError
+
+RUN = [sys.executable, "-m", "dipexp.run"]
+Row = dict[str, str]
+"""A table's row: its cells by column heading."""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def seconds(call: Callable[[], object], budget: float = 1.0) -> float:
+    """The median time of `call`, after one to warm up, repeated until `budget` seconds are used."""
+    call()
+    times: list[float] = []
+    while sum(times) < budget:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def command(words: Sequence[object], status: int = 0) -> Cost:
+    """The wall time and peak resident memory of a command that must exit with `status`."""
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, words)), stdout=log, stderr=log)
+        _, code, usage = os.wait4(process.pid, 0)
+        elapsed, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(code)
+        if process.returncode != status:
+            log.seek(0)
+            raise DipexpError(f"{words[0]} exited with {process.returncode}: {log.read()[-500:]}")
+    return Cost(elapsed, megabytes(usage.ru_maxrss))
+
+
+def megabytes(maxrss: int) -> float:
+    return maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def duration(value: float) -> str:
+    return f"{1000 * value:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
+
+
+def print_table(title: str, rows: Iterable[Row]) -> None:
+    """Rows appear as they are measured."""
+    print(f"\n## {title}\n")
+    for index, row in enumerate(rows):
+        if index == 0:
+            print("|", " | ".join(row), "|\n|" + " --- |" * len(row))
+        print("|", " | ".join(row.values()), "|", flush=True)

@@ -34,12 +34,14 @@ class GivenMaps(CoilModel):
 
 
 class Espirit(CoilModel):
-    """Up to `sets` sets of maps from at most `region` samples a side about the centre. Each is
-    zero where its eigenvalue is below `crop`."""
+    """Up to `sets` sets of maps from at most `region` samples a side about the centre. The first
+    is zero where its eigenvalue is below `crop`, and the others below `second_crop`."""
 
-    def __init__(self, region: int, kernel: int, threshold: float, crop: float, sets: int) -> None:
+    def __init__(
+        self, region: int, kernel: int, threshold: float, crop: float, second_crop: float, sets: int
+    ) -> None:
         self.region, self.kernel, self.threshold = region, kernel, threshold
-        self.crop, self.sets = crop, sets
+        self.crop, self.second_crop, self.sets = crop, second_crop, sets
 
     def needs(self, mask: Tensor) -> Tensor:
         box = torch.zeros_like(mask)
@@ -60,6 +62,7 @@ class Espirit(CoilModel):
         kernel = min(self.kernel, min(rows, columns) // 2)
         size = (mask.shape[0], mask.shape[1])
         maps, values = eigenmaps(calibration, size, kernel, self.threshold, min(self.sets, coils))
-        kept = values > self.crop
+        kept = values > self.second_crop
+        kept[0] = values[0] > self.crop
         sets = max(1, int((kept.float().mean((1, 2)) > WRAPPED_SHARE).sum()))
         return Sensitivities((maps * kept[:, None])[:sets])

@@ -16,7 +16,7 @@ from dipexp.solvers import TotalVariation, Wavelet, shrink
 
 def maps_of(kspace, region=24):
     mask = torch.ones(kspace.shape[1:], dtype=torch.bool)
-    return Espirit(region, 6, 0.02, 0.8, 2).calibrate(kspace, mask, [])
+    return Espirit(region, 6, 0.02, 0.8, 0.8, 2).calibrate(kspace, mask, [])
 
 
 def agreement_with_bart(kspace, folder):

@@ -6,7 +6,8 @@ from dipexp.coils.espirit import orthonormal
 from dipexp.config.compose import compose
 from dipexp.networks.swin import Block
 from dipexp.networks.upsamplers import kaiser_taps
-from dipexp.operators import FourierSampling, Sensitivities
+from dipexp.operators import FourierSampling, Identity, Sensitivities
+from dipexp.problem import Problem
 from dipexp.recon.build import make_estimator
 
 UPSAMPLERS = ["nearest", "bilinear", "kaiser", "transposed", "none"]
@@ -14,7 +15,9 @@ UPSAMPLERS = ["nearest", "bilinear", "kaiser", "transposed", "none"]
 
 def estimator(overrides, size=(16, 16), channels=30):
     torch.manual_seed(1)
-    return make_estimator(compose(overrides.split()), size, channels, torch.float32)
+    start = torch.zeros(channels // 2, *size, dtype=torch.cfloat)
+    problem = Problem(Identity(size), Identity(size), start, 0.0)
+    return make_estimator(compose(overrides.split()), problem, start, torch.float32)
 
 
 @pytest.mark.parametrize(

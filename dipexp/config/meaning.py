@@ -1,0 +1,91 @@
+"""Combinations of options that have no meaning, each with what to type."""
+
+from collections.abc import Iterator
+
+from omegaconf import DictConfig
+
+BAND_LIMITS = ("bandlimit", "bandlimit_fixed")
+
+
+def needing(cfg: DictConfig, source: str) -> str | None:
+    """The option, if any, that says it `needs` this input."""
+    for group in ("arch", "loss"):
+        if cfg[group].get("needs") == source:
+            return f"{group}={cfg[group].name}"
+    return None
+
+
+def objections(cfg: DictConfig) -> Iterator[str]:
+    yield from _without_network(cfg) if cfg.arch.name == "none" else _of_network(cfg)
+    yield from _of_training(cfg)
+    yield from _of_task(cfg)
+
+
+def _without_network(cfg: DictConfig) -> Iterator[str]:
+    if cfg.solver.name == "none":
+        yield "arch=none needs a classical solver: type recipe=wavelet, or choose solver=."
+    if cfg.reg or cfg.stop.name != "last" or cfg.upsampler.name != "own":
+        yield f"solver={cfg.solver.name} fits no network: leave out reg=, stop= and upsampler=."
+
+
+def _of_network(cfg: DictConfig) -> Iterator[str]:
+    arch, source = f"arch={cfg.arch.name}", cfg.input.name
+    if cfg.arch.get("needs") == "noise":
+        if source != "noise":
+            cause = needing(cfg, "adjoint") or f"input={source}"
+            yield f"{arch} grows its image from a small noise input, so it cannot take {cause}."
+        if "bandlimit" in cfg.reg and cfg.upsampler.name != "none":
+            yield (
+                f"reg=bandlimit would blur the 8x4 noise input of {arch} to a constant: type "
+                "reg=bandlimit_fixed."
+            )
+    yield from _of_feedback(cfg)
+    if (cause := needing(cfg, "adjoint")) and source == "noise":
+        yield f"{cause} needs the measurements as the network's input: type input=adjoint."
+    if cfg.arch.get("residual") and "adjoint" not in source:
+        yield "arch.residual adds to A^H y: type input=adjoint, or arch.residual=false."
+    for name in BAND_LIMITS:
+        if name in cfg.reg and source == "adjoint":
+            yield f"reg={name} blurs the noise input, and there is none: type input=adjoint_noise."
+    if "upsampler" not in cfg.arch and cfg.upsampler.name != "own":
+        yield f"{arch} has no upsampler to replace: leave out upsampler=."
+    if cfg.stop.name == "verified" and cfg.solver.name == "none":
+        yield "stop=verified compares the fit with a classical image: type solver=wavelet."
+
+
+def _of_feedback(cfg: DictConfig) -> Iterator[str]:
+    other = "For another method, type recipe=paper."
+    if cfg.input.name != "feedback":
+        if cause := needing(cfg, "feedback"):
+            yield f"{cause} is part of a self-taught denoiser: type input=feedback. {other}"
+        return
+    if cfg.loss.get("needs") != "feedback":
+        yield f"A self-taught denoiser cannot learn by loss={cfg.loss.name}: type loss=denoising. {other}"
+    if cfg.arch.name in ("modl", "swin_unet") or cfg.upsampler.name == "kaiser":
+        cause = "upsampler=kaiser" if cfg.upsampler.name == "kaiser" else f"arch={cfg.arch.name}"
+        yield f"{cause} takes one whole image, and a self-taught denoiser learns on patches. {other}"
+    for name in (*BAND_LIMITS, "tv"):
+        if name in cfg.reg:
+            yield f"reg={name} has nothing to act on in a self-taught denoiser. {other}"
+    if cfg.scaling != "peak":
+        yield "input=feedback sets its noise levels for a peak of 1: type scaling=peak."
+
+
+def _of_training(cfg: DictConfig) -> Iterator[str]:
+    plain = cfg.input.name == "adjoint" and cfg.steps and not (cfg.reg or cfg.checkpoint)
+    if "train" in cfg and not plain:
+        yield "Training takes input=adjoint and at least one step, and neither reg= nor checkpoint=."
+    if (cfg.checkpoint or "train" in cfg) and cfg.task.name != "mri":
+        yield f"Trained networks are for task=mri, not task={cfg.task.name}."
+
+
+def _of_task(cfg: DictConfig) -> Iterator[str]:
+    task = cfg.task.name
+    if task != "mri" and cfg.coils.name != "per_coil" and cfg.arch.name != "none":
+        yield f"task={task} has no coils: type coils=per_coil."
+    if task in ("denoise", "deblur") and cfg.data_consistency:
+        yield f"task={task} has no samples to put back: type data_consistency=false."
+    if task in ("denoise", "deblur") and cfg.mask.name == "file":
+        yield f"task={task} takes no mask: type task=inpaint."
+    if task == "inpaint" and cfg.mask.name == "none":
+        yield "task=inpaint needs to know which pixels are missing: type mask=file mask.path=FILE."

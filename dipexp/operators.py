@@ -172,7 +172,7 @@ class FourierSampling(Operator):
         self._columns, column = frequency[:, 1].unique(return_inverse=True)
         self._index = column * size[0] + frequency[:, 0]
         turns = ((frequency * (size // 2) % size).double() / size).sum(1)
-        self._phase = torch.exp(2j * math.pi * turns).cfloat() / math.sqrt(mask.numel())
+        self._phase = torch.exp(2j * math.pi * turns).to(torch.cfloat) / math.sqrt(mask.numel())
 
         # A^H A is a convolution, which acts only along the axes where the mask varies.
         response = fft.ifftshift(mask)
@@ -181,7 +181,7 @@ class FourierSampling(Operator):
             self._axes, response = (-1,), response[:1]
         elif (mask == mask[:, :1]).all():
             self._axes, response = (-2,), response[:, :1]
-        self._response = response.cfloat() / response.numel()
+        self._response = response.to(torch.cfloat) / response.numel()
 
     def apply(self, x: Tensor) -> Tensor:
         lines = fft.fft(x).mT[..., self._columns, :]

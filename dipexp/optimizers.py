@@ -1,4 +1,4 @@
-"""Optimizers whose rate is a tensor on the device, so that a captured step can follow a schedule."""
+"""Optimizers whose rate is a tensor on the device, which a captured step can change."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -28,7 +28,7 @@ class Muon(Adam):
         self.kernels = [(p, torch.zeros_like(p)) for p in parameters if p.ndim >= 2]
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         super().step()
         for kernel, average in self.kernels:
             if kernel.grad is not None:

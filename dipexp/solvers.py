@@ -8,7 +8,7 @@ from torch import Generator, Tensor
 
 from dipexp.linalg import conjugate_gradient
 from dipexp.masks import hold_out
-from dipexp.operators import inner, power
+from dipexp.operators import power
 from dipexp.problem import Problem
 
 Prox = Callable[[Tensor], Tensor]
@@ -67,12 +67,12 @@ class Sparse(Solver):
             return Solution(self.solve(problem, self.weight, self.steps), self.weight)
         held = hold_out(problem.mask, self.HELD_OUT, generator)
         kept, unseen = problem.subset(~held), problem.subset(held)
-        x, best = None, (float("inf"), self.LARGEST, None)
+        x = kept.A.adjoint(kept.y)
+        best = (float("inf"), self.LARGEST, x)
         for halvings in range(self.HALVINGS):
             weight = self.LARGEST / 2**halvings
             x = self.solve(kept, weight, self.steps // 5, x)
-            residual = unseen.A.apply(x) - unseen.y
-            if (error := float(inner(residual, residual))) > best[0]:
+            if (error := unseen.residual(x)) > best[0]:
                 break
             best = (error, weight, x)
         return Solution(self.solve(problem, best[1], self.steps, best[2]), best[1])

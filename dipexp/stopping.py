@@ -13,13 +13,17 @@ class Stop:
     share = 0.0
     """Of the samples, to keep out of the fit."""
 
-    def begin(self, held_out: Problem | None) -> None:
-        """Called once, with the samples that were kept out."""
+    def begin(self, held_out: Problem, start: Tensor) -> None:
+        """Called once, with the samples that were kept out and the first image."""
 
     def observe(self, x: Tensor) -> None:
         """Called within every step, so it must not read a value back from the device."""
 
     def done(self, step: int) -> bool:
+        return False
+
+    def rejects(self) -> bool:
+        """Whether the fit is to be given up for the classical image."""
         return False
 
 
@@ -30,8 +34,7 @@ class SelfValidation(Stop):
         self.share, self.window = share, window
         self.errors: list[float] = []
 
-    def begin(self, held_out: Problem | None) -> None:
-        assert held_out is not None
+    def begin(self, held_out: Problem, start: Tensor) -> None:
         self.held_out = held_out
         self.total = torch.zeros((), device=held_out.y.device)
 
@@ -44,3 +47,21 @@ class SelfValidation(Stop):
         self.errors.append(float(self.total) / self.window)
         self.total.zero_()
         return len(self.errors) > 3 and self.errors[-1] > self.errors[-2]
+
+
+class Verified(Stop):
+    """Run all the steps. Reject the fit if its held-out error then exceeds that of the classical
+    image by more than the share `tolerance`, which allows for the chance in so few samples."""
+
+    def __init__(self, share: float, tolerance: float) -> None:
+        self.share, self.tolerance = share, tolerance
+
+    def begin(self, held_out: Problem, start: Tensor) -> None:
+        self.held_out, self.x = held_out, start.clone()
+        self.classical_error = held_out.residual(start)
+
+    def observe(self, x: Tensor) -> None:
+        self.x.copy_(x)
+
+    def rejects(self) -> bool:
+        return not self.held_out.residual(self.x) <= (1 + self.tolerance) * self.classical_error

@@ -15,7 +15,7 @@ from dipexp.benchmark.recipes import full_scan, undersampled
 from dipexp.benchmark.steps import HEADLINE, prepared, scan_of
 from dipexp.benchmark.timing import Row, command, duration, seconds
 from dipexp.config.compose import compose
-from dipexp.data import find_scans, open_scan
+from dipexp.data import Slice, find_scans, open_scan
 from dipexp.recon.build import build
 from dipexp.recon.hardware import heap_kept
 
@@ -41,9 +41,10 @@ def readers(size: str, folder: Path, files: Path | None, budget: float) -> Itera
     cfg = compose()
     for source in find_scans(made) + (find_scans(files) if files else []):
         read = partial(lambda source: open_scan(source, cfg)[0], source)  # type: ignore[arg-type]
+        assert isinstance(first := read(), Slice)
         yield {
             "File": source.path.name if source.path else "",
-            "Size": "x".join(map(str, read().kspace.shape)),
+            "Size": "x".join(map(str, first.kspace.shape)),
             "First slice": duration(seconds(read, budget / 4)),
         }
 

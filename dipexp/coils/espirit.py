@@ -38,7 +38,7 @@ def eigenmaps(
     """
     coils = len(calibration)
     windows = calibration.unfold(1, kernel, 1).unfold(2, kernel, 1)
-    windows = windows.permute(0, 3, 4, 1, 2).reshape(coils * kernel**2, -1).cdouble()
+    windows = windows.permute(0, 3, 4, 1, 2).reshape(coils * kernel**2, -1).to(torch.cdouble)
     energy, basis = torch.linalg.eigh(windows @ windows.mH)
     signal = basis[:, energy > threshold**2 * energy[-1]]
 
@@ -48,7 +48,7 @@ def eigenmaps(
     spectra = fft.fft2(signal.T.reshape(-1, coils, kernel, kernel), s=(lags, lags))
     correlation = fft.ifft2(torch.einsum("kapq,kbpq->abpq", spectra, spectra.conj())) / kernel**2
     rows, columns = (_waves(n, lags, calibration.device) for n in size)
-    projection = torch.einsum("rp,abpq,cq->rcab", rows, correlation.cfloat(), columns)
+    projection = torch.einsum("rp,abpq,cq->rcab", rows, correlation.to(torch.cfloat), columns)
     values, vectors = torch.linalg.eigh(projection)
     values = values.flip(-1)[..., :sets].permute(2, 0, 1)
     maps = vectors.flip(-1)[..., :sets].permute(3, 2, 0, 1)

@@ -29,7 +29,7 @@ class GivenMaps(CoilModel):
         self.maps = maps
 
     def calibrate(self, kspace: Tensor, mask: Tensor, notes: list[str]) -> Operator:
-        peak = self.maps.cdouble().abs().amax((0, 1)).clamp_min(1e-300)
+        peak = self.maps.to(torch.cdouble).abs().amax((0, 1)).clamp_min(1e-300)
         return Sensitivities(orthonormal((self.maps / peak).to(kspace)))
 
 

@@ -32,8 +32,8 @@ def _of_network(cfg: DictConfig) -> Iterator[str]:
     arch, source = f"arch={cfg.arch.name}", cfg.input.name
     if cfg.arch.get("needs") == "noise":
         if source != "noise":
-            cause = needing(cfg, "adjoint") or f"input={source}"
-            yield f"{arch} grows its image from a small noise input, so it cannot take {cause}."
+            given = needing(cfg, "adjoint") or needing(cfg, "feedback") or f"input={source}"
+            yield f"{arch} grows its image from a small noise input, so it cannot take {given}."
         if "bandlimit" in cfg.reg and cfg.upsampler.name != "none":
             yield (
                 f"reg=bandlimit would blur the 8x4 noise input of {arch} to a constant: type "
@@ -60,10 +60,10 @@ def _of_feedback(cfg: DictConfig) -> Iterator[str]:
             yield f"{cause} is part of a self-taught denoiser: type input=feedback. {other}"
         return
     if cfg.loss.get("needs") != "feedback":
-        yield f"A self-taught denoiser cannot learn by loss={cfg.loss.name}: type loss=denoising. {other}"
+        yield f"A self-taught denoiser learns by loss=denoising, not loss={cfg.loss.name}. {other}"
     if cfg.arch.name in ("modl", "swin_unet") or cfg.upsampler.name == "kaiser":
-        cause = "upsampler=kaiser" if cfg.upsampler.name == "kaiser" else f"arch={cfg.arch.name}"
-        yield f"{cause} takes one whole image, and a self-taught denoiser learns on patches. {other}"
+        part = "upsampler=kaiser" if cfg.upsampler.name == "kaiser" else f"arch={cfg.arch.name}"
+        yield f"{part} takes one whole image, and a self-taught denoiser learns on patches. {other}"
     for name in (*BAND_LIMITS, "tv"):
         if name in cfg.reg:
             yield f"reg={name} has nothing to act on in a self-taught denoiser. {other}"
@@ -74,7 +74,7 @@ def _of_feedback(cfg: DictConfig) -> Iterator[str]:
 def _of_training(cfg: DictConfig) -> Iterator[str]:
     plain = cfg.input.name == "adjoint" and cfg.steps and not (cfg.reg or cfg.checkpoint)
     if "train" in cfg and not plain:
-        yield "Training takes input=adjoint and at least one step, and neither reg= nor checkpoint=."
+        yield "Training takes input=adjoint and a step or more, and neither reg= nor checkpoint=."
     if (cfg.checkpoint or "train" in cfg) and cfg.task.name != "mri":
         yield f"Trained networks are for task=mri, not task={cfg.task.name}."
 

@@ -76,10 +76,12 @@ class SliceFit:
                 regularizer.attach(f.network)
                 if f.noise is not None:
                     f.noise = regularizer.first_input(f.noise)
+        classical, unit = self.x, task.unit
         self._start(f.to(self.device))
         if not cfg.steps:
             return None
-        self.stop.begin(None if task.held is None else task.problem.subset(task.held))
+        if task.held is not None:
+            self.stop.begin(task.problem.subset(task.held), classical * (unit / task.unit))
         return DeepImagePrior(
             f,
             build(cfg.loss, without="sigma"),
@@ -112,6 +114,9 @@ class SliceFit:
     def _observe(self, step: int, loss: float) -> None:
         assert self.module is not None
         if not math.isfinite(loss):
+            self.module.finished = True
+            if self.stop.rejects():
+                return
             raise FitError(f"The fit diverged by step {step}: lower lr=.")
         metrics = {"loss": loss}
         if self.scorer or self.module.finished:
@@ -125,10 +130,17 @@ class SliceFit:
 
     def _check(self) -> None:
         """A fit far worse than where it began, or than an empty image, has diverged."""
-        if self.module:
-            slack = 2 if self.module.taken >= 100 else 20  # Adam's first steps overshoot
-            if not self.task.problem.residual(self.x) <= slack * max(1, self.first_residual):
-                raise FitError("The fit diverged: lower lr=.")
+        if not self.module:
+            return
+        slack = 2 if self.module.taken >= 100 else 20  # Adam's first steps overshoot
+        if self.stop.rejects():
+            self.x = build(self.cfg.solver)(self.task.problem, self.generator).x
+            self.task.notes.append(
+                "The network failed its check against held-out samples, so this is the classical "
+                f"({self.cfg.solver.name}) image."
+            )
+        elif not self.task.problem.residual(self.x) <= slack * max(1, self.first_residual):
+            raise FitError("The fit diverged: lower lr=.")
 
     def result(self, seconds: float) -> Reconstruction:
         self._check()

@@ -25,7 +25,7 @@ NOISE_FLOOR = 1e-6
 def unit_peak(kspace: Tensor) -> tuple[Tensor, float]:
     """K-space whose image peaks at 1, and the peak it had. No scale overflows on the way."""
     largest = float(torch.view_as_real(kspace).abs().max()) or 1.0
-    kspace = (kspace.cdouble() / largest).cfloat()
+    kspace = (kspace.to(torch.cdouble) / largest).to(torch.cfloat)
     peak = float(rss(ifft2c(kspace)).max()) or 1.0
     return kspace / peak, largest * peak
 
@@ -64,7 +64,7 @@ class MriTask(Task):
             noise = noise_std(scaled, seen, self.support)
         else:
             noise = measured.noise_std / self.unit
-        y = (kspace[:, mask].cdouble() / self.unit).cfloat()
+        y = (kspace[:, mask].to(torch.cdouble) / self.unit).to(torch.cfloat)
         self.problem = Problem(FourierSampling(mask), S, y, max(noise, NOISE_FLOOR))
 
     def channels(self, x: Tensor, consistent: bool) -> Tensor:

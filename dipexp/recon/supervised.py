@@ -65,8 +65,8 @@ class Supervised(LightningModule):
         task, scorer = mri.prepare(self.cfg, scan, 0, self.target_device)
         if scorer is None:
             raise DataError(f"{scan.name} is not fully sampled, so it cannot be trained on.")
-        coils = ifft2c(torch.tensor(scan.kspace, device=self.target_device).cdouble() / task.unit)
-        truth = task.problem.S.adjoint(coils.cfloat())
+        coils = ifft2c(torch.tensor(scan.kspace, device=self.target_device).to(torch.cdouble) / task.unit)
+        truth = task.problem.S.adjoint(coils.to(torch.cfloat))
         if len(truth) != getattr(self, "channels", len(truth)):
             raise DataError(
                 f"{scan.name} has {len(truth)} images where the first slice has {self.channels}: "

@@ -13,7 +13,7 @@ tables:
       No regularizer: reg=none
       Band limit: reg=bandlimit
       Band limit + Lipschitz: reg=[bandlimit,lipschitz]
-    columns: arch.depth=2,5,8 arch.width=256,64
+    columns: arch.depth=2,5,8 arch.skips=full arch.width=256,64
     scores: [paper_psnr, paper_ssim]
     published: # from Tables 4 and 5
       knee:

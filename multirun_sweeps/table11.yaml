@@ -9,7 +9,7 @@ tables:
       weight 1: reg.lipschitz.weight=1.0
       weight 1.5: reg.lipschitz.weight=1.5
       weight 2: reg.lipschitz.weight=2.0
-    columns: arch.depth=2,5,8 arch.width=256,64
+    columns: arch.depth=2,5,8 arch.skips=full arch.width=256,64
     scores: [paper_psnr]
     published:
       knee:

@@ -7,6 +7,7 @@ experiments:
 tables:
   - rows: arch.width=64,256
     columns: arch.depth=2,5,8
+    fixed: arch.skips=full
     scores: [parameters]
     curves: []
     published:

@@ -16,7 +16,7 @@ tables:
       Band limit: reg=bandlimit
       Band limit + Lipschitz: reg=[bandlimit,lipschitz]
       No regularizer: reg=none
-    columns: arch.depth=2,5,8 arch.width=256,64
+    columns: arch.depth=2,5,8 arch.skips=full arch.width=256,64
     baseline: No regularizer
     scores: [paper_psnr, paper_ssim]
     published:

@@ -16,7 +16,7 @@ tables:
       Both, window 30: reg=[bandlimit,lipschitz] stop=self_validation stop.window=30
       Both, window 50: reg=[bandlimit,lipschitz] stop=self_validation stop.window=50
       Neither: reg=none stop=last
-    columns: arch.depth=2,5 arch.width=256,64
+    columns: arch.depth=2,5 arch.skips=full arch.width=256,64
     baseline: Neither
     scores: [paper_psnr, paper_ssim, steps]
     published:

@@ -35,8 +35,16 @@ def finished(cfg: DictConfig) -> DictConfig:
     """What `load` returned, without its `hydra` node and settled."""
     if any(line.split("=")[0].endswith(".dir") for line in cfg.hydra.overrides.hydra):
         raise ConfigError("Name the output folder with out=.")
+    recipe = cfg.hydra.runtime.choices.get("recipe")
     with open_dict(cfg):
         del cfg["hydra"]
+        if isinstance(cfg.setdefault("recipe", recipe), DictConfig):  # where nothing reads them
+            raise ConfigError(
+                f"recipe/{recipe}.yaml must begin with `# @package _global_`, "
+                "with no byte-order mark or other text before it."
+            )
+    if "_target_" in (cfg.get("reg") or {}):
+        raise ConfigError("Put a regularizer's settings under a key of its own, as in reg/tv.yaml.")
     with _one_line():
         if missing := sorted(OmegaConf.missing_keys(cfg)):
             raise ConfigError(f"{missing[0]} has no default: add {missing[0]}=VALUE.")
@@ -98,6 +106,8 @@ def _checked_groups(chosen: Settings, loader: ConfigLoaderImpl) -> Settings:
 def _one_line() -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"A YAML file of yours is not UTF-8: save it as that. {error}") from None
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         reason = f"{error} {error.__cause__ or ''}".partition("Config search path")[0]
         raise ConfigError(" ".join(reason.split())) from error

@@ -18,7 +18,14 @@ Settings = dict[str, str]
 
 def is_path(key: str) -> bool:
     """Whether the value of `key` names a file or a folder."""
-    return key.rpartition(".")[2].lstrip("+") in {"path", "out", "checkpoint", "reuse", "sweep"}
+    return key.endswith(".path") or key.lstrip("+") in {"out", "checkpoint", "reuse", "sweep"}
+
+
+def holds_path(key: str, value: object) -> bool:
+    """Whether a setting is a path: by its key or, in a user's option, since it names a file."""
+    if not isinstance(value, str):
+        return False
+    return is_path(key) or bool(Path(value).suffix and os.path.isfile(value))  # noqa: PTH113
 
 
 def escape(text: str) -> str:

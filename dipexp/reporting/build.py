@@ -38,6 +38,6 @@ def build_report(out: Path) -> str:
     blocks = []
     for one in sheets:
         heading = ": ".join(filter(None, (one.table.title, one.grids[0].title)))
-        verdicts = [f"{verdict.outcome:>9}  {verdict.says}" for verdict in one.verdicts]
+        verdicts = [f"{v.outcome:>9}  {v.says}\n{'':11}{v.evidence}" for v in one.verdicts]
         blocks.append("\n".join(["", heading, texts.markdown_grid(one.grids[0]), *verdicts]))
     return "\n".join(blocks) + "\n"

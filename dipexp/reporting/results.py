@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from dipexp.config.overrides import is_path
+from dipexp.config.overrides import holds_path
 from dipexp.config.plain import flatten
 from dipexp.runs.digests import digest
 from dipexp.runs.folder import Record, RunFolder
@@ -37,7 +37,10 @@ class CellResult:
 class Results:
     def __init__(self, out: Path, plan: Plan) -> None:
         self.plan = plan
-        self.cells = {name: _read(RunFolder(out / name), cell) for name, cell in plan.cells.items()}
+        homes: dict[str, str] = {}
+        self.cells = {
+            name: _read(RunFolder(out / name), cell, homes) for name, cell in plan.cells.items()
+        }
 
     def of(self, entry: Entry) -> list[CellResult]:
         return [self.cells[name] for name in entry.cells]
@@ -78,7 +81,8 @@ def score_of(record: Record, score: str) -> float | None:
     return float(np.interp(steps[-1] / 10, steps, values)) if curve and reading == "early" else None
 
 
-def _read(folder: RunFolder, cell: Cell) -> CellResult:
+def _read(folder: RunFolder, cell: Cell, homes: dict[str, str]) -> CellResult:
+    """`homes` keeps one path for each set of slices, so that data that has moved still pairs."""
     if cell.skipped:
         return CellResult(folder, problems=[f"Not run: {cell.skipped}."], state="not run")
     if cell.refused:
@@ -95,7 +99,8 @@ def _read(folder: RunFolder, cell: Cell) -> CellResult:
     )
     whole = len(records) == len(identity.slices)
     state = "finished" if whole else "failed" if failures else "unfinished"
-    seed, data = identity.settings["seed"], paths.get("data.path", "")
+    seed = identity.settings["seed"]
+    data = homes.setdefault(digest(identity.slices), paths.get("data.path", ""))
     unreadable, code = len(identity.unreadable), digest(identity.code)
     return CellResult(folder, records, len(numbers), seed, data, problems, state, unreadable, code)
 
@@ -104,10 +109,10 @@ def _paths(folder: RunFolder) -> dict[str, str]:
     file = folder.path / "config.yaml"
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     leaves = flatten(yaml.load(file.read_bytes(), loader)) if file.exists() else {}
-    return {key: value for key, value in leaves.items() if is_path(key) and isinstance(value, str)}
+    return {key: value for key, value in leaves.items() if holds_path(key, value)}
 
 
 def redacted(text: str, private: list[str]) -> str:
     """`text` without the `private` names, which can identify a patient."""
     names = "|".join(map(re.escape, sorted(private, key=len, reverse=True)))
-    return re.sub(r"…(/…)+", "…", re.sub(rf"(?<!\w)({names})(?!\w)", "…", text))
+    return re.sub(r"…(/…)+", "…", re.sub(rf"(?<![^\W_])({names})(?![^\W_])", "…", text))

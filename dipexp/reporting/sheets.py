@@ -96,7 +96,7 @@ def remarks(results: Results) -> list[str]:
     if plan.paper:
         lines.append(f"After “{plan.paper}”. Its figures were measured on its own data.")
     if plan.protocol:
-        lines.append(f"Protocol: {' '.join(plan.protocol)}")
+        lines.append(f"The protocol asks for {' '.join(plan.protocol)}")
     if plan.typed:
         lines.append(
             f"{'Changed from the protocol' if plan.name else 'Overrides'}: {' '.join(plan.typed)}"
@@ -105,6 +105,12 @@ def remarks(results: Results) -> list[str]:
         lines.append("The data is the built-in example, with simulated measurements.")
     if records and not any(record.scores for record in records):
         lines.append("There is no fully sampled reference, so there are no scores.")
+    elif records and (absent := _absent_scores(results)):
+        lines.append(f"No finished slice has the score {' or '.join(absent)}.")
+    if len(sizes := {cell.planned for cell in cells} - {0}) > 1:
+        lines.append(
+            f"The cells do not all have the same slices: they have {min(sizes)} to {max(sizes)}."
+        )
     if unreadable := max(cell.unreadable for cell in cells):
         lines.append(f"Left out of every cell, as unreadable: {count(unreadable, 'file')}.")
     if any(record.code != cell.code for cell in cells for record in cell.records):
@@ -112,6 +118,15 @@ def remarks(results: Results) -> list[str]:
             "Some results were made by earlier code, and kept with accept_code_change=true."
         )
     return lines
+
+
+def _absent_scores(results: Results) -> list[str]:
+    tables = results.plan.tables
+    return [
+        score
+        for score in dict.fromkeys(score for table in tables for score in table.scores)
+        if not any(results.sample(entry, score) for table in tables for entry in table.entries)
+    ]
 
 
 def problems(results: Results) -> list[str]:

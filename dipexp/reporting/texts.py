@@ -50,18 +50,21 @@ def markdown_grid(grid: Grid) -> str:
 
 def latex(sheets: list[Sheet], results: Results) -> str:
     """A `table` for each grid, with the details of an entry on a line of their own."""
-    blocks = [r"% Needs \usepackage{booktabs}."]
+    blocks = [r"% Needs \usepackage{adjustbox,booktabs}."]
     for sheet in sheets:
         for grid in sheet.grids:
             caption = ". ".join(filter(None, (results.plan.title, sheet.table.title, grid.title)))
             lines = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{_tex(caption)}.}}"]
+            lines.append(r"\begin{adjustbox}{max width=\linewidth}")
             lines += [rf"\begin{{tabular}}{{l{'c' * len(grid.columns)}}}", r"\toprule"]
             lines += [_tex_row(["", *map(_tex, grid.columns)]), r"\midrule"]
             for row, fields in grid.rows.items():
                 lines.append(_tex_row([_tex(row), *(_tex(field.text) for field in fields)]))
                 if any(field.detail for field in fields):
-                    lines.append(_tex_row(["", *(rf"{{\tiny {_tex(f.detail)}}}" for f in fields)]))
-            blocks.append("\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}"]))
+                    small = (f.detail and rf"{{\tiny {_tex(f.detail)}}}" for f in fields)
+                    lines.append(_tex_row(["", *small]))
+            lines += [r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}", r"\end{table}"]
+            blocks.append("\n".join(lines))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -106,7 +109,7 @@ def _md(text: str) -> str:
 
 
 def _tex(text: str) -> str:
-    return text.translate(str.maketrans(_LATEX))
+    return re.sub(r"(?<![^\s(])-(?=\d)", "$-$", text.translate(str.maketrans(_LATEX)))
 
 
 def _tex_row(fields: list[str]) -> str:

@@ -1,5 +1,6 @@
 """How a command ends: one line on standard error and an exit status."""
 
+import io
 import shlex
 import signal
 import sys
@@ -50,6 +51,8 @@ def reason_of(error: BaseException) -> str:
 @contextmanager
 def one_line_errors() -> Iterator[None]:
     """Around a whole command. `kill` counts as Ctrl-C: Lightning would end with status 0."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a letter of a name or title.
+        sys.stdout.reconfigure(errors="backslashreplace")
     on_kill = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

@@ -19,7 +19,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from omegaconf import DictConfig, OmegaConf
 
-from dipexp.config.overrides import is_path
+from dipexp.config.overrides import holds_path
 from dipexp.config.plain import from_plain, plain
 from dipexp.errors import ConfigError, DipexpError
 from dipexp.files import atomic
@@ -160,6 +160,7 @@ class RunFolder:
             return {kind: stored[kind] for kind in stored if kind in kinds or not kinds}
 
     def save(self, record: Record, images: Images) -> None:
+        self.figure(record.name).unlink(missing_ok=True)
         with atomic(self.file(record.name, ".npz")) as scratch:
             np.savez(scratch, allow_pickle=False, **images)
         write_json(self.file(record.name, ".json"), asdict(record), indent=None)
@@ -182,12 +183,12 @@ def _some(items: list[str], separator: str) -> str:
     return separator.join(items[:3]) + more
 
 
-def _absolute(tree: dict[str, Any]) -> dict[str, Any]:
+def _absolute(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """`tree` with paths that lead to the same files from any working directory."""
     result = dict(tree)
     for key, value in tree.items():
         if isinstance(value, dict):
-            result[key] = _absolute(value)
-        elif isinstance(value, str) and is_path(str(key)):
-            result[key] = str(Path(value).absolute())
+            result[key] = _absolute(value, f"{prefix}{key}.")
+        elif holds_path(f"{prefix}{key}", value):
+            result[key] = str(Path(value).expanduser().absolute())
     return result

@@ -8,7 +8,7 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from dipexp.config.overrides import is_path
+from dipexp.config.overrides import holds_path
 from dipexp.config.plain import flatten, plain
 from dipexp.data.export import check_formats
 from dipexp.errors import DataError
@@ -81,11 +81,11 @@ def settings_of(cfg: DictConfig) -> dict[str, Any]:
         is_label = leaf == "name" and f"{group}._target_" in leaves
         if is_label or is_incidental(key):
             continue
-        if is_path(key) and value is not None:
-            if Path(value).is_file():
-                value = f"a file with digest {file_digest(Path(value))}"
-            elif key == "checkpoint":
+        if holds_path(key, value):
+            path = Path(value).expanduser().absolute()
+            if key == "checkpoint" and not path.is_file():
                 raise DataError(f"There is no checkpoint at {value}.")
+            value = f"a file with digest {file_digest(path)}" if path.is_file() else str(path)
         settings[key] = value
     return settings
 

@@ -3,6 +3,7 @@
 import csv
 import platform
 from collections import defaultdict
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
@@ -34,10 +35,11 @@ def write_outputs(
         planned[split(name)[0]].append(name)
     for record in records:
         finished[split(record.name)[0]].append(record.name)
+    fits = {record.name: [record.key, record.code, record.seconds] for record in records}
 
-    def stale(path: Path, content: object) -> bool:
+    def stale(path: Path, names: Iterable[str], more: object = None) -> bool:
         key = path.relative_to(folder.path).as_posix()
-        written[key] = digest(content)
+        written[key] = digest([[fits[name] for name in names], more])
         return before.get(key) != written[key] or not path.exists()
 
     for scan, names in finished.items():
@@ -46,16 +48,15 @@ def write_outputs(
             folder.path / place / f"{scan}.h5" for place in ("reconstructions", "incomplete")
         )
         path = whole if names == planned[scan] else part
-        if stale(path, [names, export.check_formats(cfg.export)]):
+        if stale(path, names, export.check_formats(cfg.export)):
             _write_volume(path, folder, names)
             if path == whole:
                 _export(folder, cfg, scan, names)
                 part.unlink(missing_ok=True)
-    done = [record.name for record in records]
-    if stale(folder.path / "curves.csv", done):
+    if stale(folder.path / "curves.csv", fits):
         _write_curves(folder.path / "curves.csv", records)
     if len(records) == len(identity.slices):
-        if stale(folder.path / "result.json", [done, identity.unreadable]):
+        if stale(folder.path / "result.json", fits, identity.unreadable):
             _write_result(folder.path / "result.json", cfg, identity, records)
         _tidy(folder.path)
     if written != before:
@@ -68,9 +69,8 @@ def _write_volume(path: Path, folder: RunFolder, names: list[str]) -> None:
         for place, name in enumerate(names):
             for kind, image in folder.images(name, *_DATASETS).items():
                 shape = (len(names), *image.shape)
-                file.require_dataset(_DATASETS[kind], shape, np.float32, fillvalue=np.nan)[
-                    place
-                ] = image
+                volume = file.require_dataset(_DATASETS[kind], shape, np.float32, fillvalue=np.nan)
+                volume[place] = image
 
 
 def _export(folder: RunFolder, cfg: DictConfig, scan: str, names: list[str]) -> None:

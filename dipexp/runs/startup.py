@@ -2,50 +2,46 @@
 
 import gc
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
+_FIT, _SIGNAL = "dipexp.recon.fit", "scipy.signal"
 
-def import_for_good(name: str) -> ModuleType:
-    """Import a module, and spare the garbage collector its objects, now and at exit.
+
+def import_fit() -> ModuleType:
+    """Import the fit, and spare the garbage collector its objects, now and at exit.
 
     torch and Lightning make hundreds of thousands that live as long as the process.
     """
-    if name not in sys.modules:
+    if _FIT not in sys.modules:
         gc.disable()
         try:
-            with _without_scipy_signal():
-                import_module(name)
+            _import_torchmetrics()
+            import_module(_FIT)
             gc.freeze()
         finally:
             gc.enable()
-    return sys.modules[name]
+    return sys.modules[_FIT]
 
 
-@contextmanager
-def _without_scipy_signal() -> Iterator[None]:
-    """torchmetrics spends half a second importing scipy.signal, to see if it has `hamming`.
+def _import_torchmetrics() -> None:
+    """Its first lines spend half a second importing scipy.signal, to see if that has `hamming`.
 
-    A stand-in says yes, and gives way to the real module for any other use.
+    A stand-in says yes to that one question and leaves, so no other code ever meets it.
     """
-    name = "scipy.signal"
 
     def withdraw() -> None:
-        if sys.modules.get(name) is stand_in:
-            del sys.modules[name]
+        if sys.modules.get(_SIGNAL) is stand_in:
+            del sys.modules[_SIGNAL]
 
-    def real(attribute: str) -> object:
-        if attribute.startswith("__"):  # asked of every module by `inspect`
-            raise AttributeError(attribute)
+    def answer(attribute: str) -> object:
         withdraw()
-        return getattr(import_module(name), attribute)
+        return None if attribute == "hamming" else getattr(import_module(_SIGNAL), attribute)
 
-    stand_in = ModuleType(name)
-    vars(stand_in).update(hamming=None, __getattr__=real)
-    sys.modules.setdefault(name, stand_in)
+    stand_in = ModuleType(_SIGNAL)
+    vars(stand_in)["__getattr__"] = answer
+    sys.modules.setdefault(_SIGNAL, stand_in)
     try:
-        yield
+        import_module("torchmetrics")
     finally:
         withdraw()

@@ -13,7 +13,7 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from dipexp.config.overrides import is_path
+from dipexp.config.overrides import holds_path
 from dipexp.config.plain import flatten, plain
 from dipexp.runs.curves import CURVES, mean_curve
 from dipexp.runs.digests import digest
@@ -39,7 +39,7 @@ def columns(cfg: DictConfig) -> dict[str, Any]:
     leaves = {
         key: value
         for key, value in flatten(tree).items()
-        if not (is_path(key) or key.startswith("wandb.") or os.sep in str(value))
+        if not (holds_path(key, value) or key.startswith("wandb.") or os.sep in str(value))
     }
     upsampler = leaves.get("upsampler.name", "own")
     return {
@@ -84,11 +84,10 @@ def _run(folder: RunFolder, cfg: DictConfig, label: Label) -> Iterator[Any]:
         x_disable_machine_info=True,
         x_save_requirements=False,
     )
+    name = label.name or f"{cfg.recipe} {config['arch']} {config['regularizer']}"
     with wandb.init(
-        **plain(cfg.wandb),
+        **{"name": name, "group": label.group, **plain(cfg.wandb)},
         dir=folder.path,
-        name=label.name or f"{cfg.recipe} {config['arch']} {config['regularizer']}",
-        group=label.group,
         config=config,
         reinit="create_new",
         settings=private,

@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from filelock import FileLock
@@ -17,7 +18,7 @@ from dipexp.runs.identity import Identity
 from dipexp.runs.inputs import Inputs
 from dipexp.runs.outputs import write_outputs
 from dipexp.runs.progress import Report
-from dipexp.runs.startup import import_for_good
+from dipexp.runs.startup import import_fit
 from dipexp.runs.stored import finite
 from dipexp.runs.tracking import Label, mirror
 
@@ -33,7 +34,7 @@ class Work:
 
     def fit(self, names: Sequence[str], report: Report) -> None:
         """Fit and store these slices. One that fails is recorded, and the rest go on."""
-        fit_slices = import_for_good("dipexp.recon.fit").fit_slices
+        fit_slices = import_fit().fit_slices
         inputs = Inputs(self.cfg)
         report(0, {})
         for start in range(0, len(names), self.cfg.together):
@@ -51,10 +52,10 @@ class Work:
             records = self.folder.records(self.identity)
             if not records:
                 return []
+            write_outputs(self.folder, self.cfg, self.identity, records)
             for record in records:
                 if not self.folder.figure(record.name).exists():
                     self._draw(record, self.folder.images(record.name))
-            write_outputs(self.folder, self.cfg, self.identity, records)
             if len(records) == len(self.identity.slices):
                 try:
                     mirror(self.folder, self.cfg, records, label)
@@ -99,10 +100,11 @@ class Work:
             notes=[*notes, *result.notes],
         )
         images = {kind: image for kind in _IMAGES if (image := getattr(result, kind)) is not None}
-        try:
+        self.folder.save(record, images)
+        with suppress(
+            Exception
+        ):  # No figure may stop the fits: `finish` tries again, and says why.
             self._draw(record, images)
-        finally:  # A figure can be drawn again; a fit is hours.
-            self.folder.save(record, images)
 
     def _draw(self, record: Record, images: Images) -> None:
         from dipexp.runs.figure import draw

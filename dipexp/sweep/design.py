@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import chain, product
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -81,7 +81,7 @@ def experiments() -> dict[str, Path]:
 
 def of_file(choice: str) -> Design:
     """`choice` is the name of one of the package's sweeps, or the path of a user's own file."""
-    if choice.endswith((".yaml", ".yml")):
+    if choice.lower().endswith((".yaml", ".yml")):
         file, name = Path(choice), Path(choice).stem
         if not file.is_file():
             raise ConfigError(f"There is no sweep file at {file}.")
@@ -92,12 +92,38 @@ def of_file(choice: str) -> Design:
     try:
         return _design(name, **_read(file))
     except (TypeError, ValueError, KeyError, AttributeError, yaml.YAMLError) as error:
-        cause = " ".join(str(error).split()).rpartition("() ")[2]
+        cause = " ".join(str(error).split()).rpartition("() ")[2].replace(' in "<byte string>"', "")
+        cause = cause.replace("got an unexpected keyword argument", "there is no key")
         raise ConfigError(f"{file} is not a valid sweep file: {cause}") from None
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Keeps a label such as `No` or `0.10` as it is written, and loses none to a repeat."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise ValueError(f"line {key.start_mark.line + 1} repeats {key.value!r}")
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
 def _read(file: Path) -> dict[str, Any]:
-    return dict(yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    content = yaml.load(file.read_bytes(), _TextLoader)
+    if not isinstance(content, dict) or not content.get("tables"):
+        raise ValueError("it has no `tables:`")
+    return content
+
+
+def _listed(written: Any) -> list[Any]:
+    return written if isinstance(written, list) else [written]
+
+
+def _words(text: object) -> list[str]:
+    if not isinstance(text, str):
+        raise ValueError(f"write {text} as one line of overrides, such as reg=tv lr=0.01")
+    return shlex.split(text)
 
 
 def _design(
@@ -112,10 +138,10 @@ def _design(
     if experiments and name not in experiments:
         name = next(iter(experiments))
     mine = experiments[name] if experiments else {}
-    layouts = [_layout(name, mine.get("published", ""), **table) for table in tables]
+    layouts = [_layout(name, mine.get("published", ""), **table) for table in _listed(tables)]
     if len({layout.title for layout in layouts}) < len(layouts):
         raise ValueError("each table needs a title of its own")
-    overrides = grid(shlex.split(f"{protocol} {mine.get('protocol', '')}"))
+    overrides = grid(_words(protocol) + _words(mine.get("protocol", "")))
     return Design(name, mine.get("title") or title or name, layouts, paper, overrides)
 
 
@@ -130,7 +156,8 @@ def _layout(
     published: dict[str, Any] | None = None,
     **plain: Any,
 ) -> Layout:
-    layout = Layout(_axis(rows), _axis(columns), fixed=settings(shlex.split(fixed)), **plain)
+    plain |= {key: _listed(plain[key]) for key in ("scores", "curves") if key in plain}
+    layout = Layout(_axis(rows), _axis(columns), fixed=settings(_words(fixed)), **plain)
     figures: dict[tuple[str, str], dict[str, float]] = {}
     for score, lines in (published or {}).get(data_set, {}).items():
         for row, line in zip(layout.rows, lines, strict=True):
@@ -138,14 +165,20 @@ def _layout(
                 figures.setdefault((row, column), {})[score] = float(value)
     if layout.baseline and layout.baseline not in [*layout.rows, *layout.columns]:
         raise ValueError(f"no row or column is labelled {layout.baseline!r}")
-    mine = [_claim(layout, **c) for c in claims or [] if experiment in c.pop("only", [experiment])]
+    mine = [
+        _claim(layout, **claim)
+        for claim in _listed(claims or [])
+        if experiment in _listed(claim.pop("only", experiment))
+    ]
     return replace(layout, claims=mine, published=figures)
 
 
-def _claim(layout: Layout, /, above: list[str], below: list[str], **plain: Any) -> Claim:
+def _claim(
+    layout: Layout, /, above: list[str], below: list[str], margin: str = "0", **plain: Any
+) -> Claim:
     def side(names: list[str]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for name in names:
+        for name in _listed(names):
             axes = {"row": layout.rows, "column": layout.columns}
             hits = [
                 axis for axis, texts in axes.items() if any(names_label(name, t) for t in texts)
@@ -155,7 +188,7 @@ def _claim(layout: Layout, /, above: list[str], below: list[str], **plain: Any) 
             found.setdefault(hits[0], []).append(name)
         return found
 
-    claim = Claim(above=side(above), below=side(below), **plain)
+    claim = Claim(above=side(above), below=side(below), margin=float(margin), **plain)
     if claim.of not in {"mean", "range"}:
         raise ValueError(f"of: {claim.of} is neither mean nor range")
     return claim
@@ -163,5 +196,6 @@ def _claim(layout: Layout, /, above: list[str], below: list[str], **plain: Any) 
 
 def _axis(written: str | dict[str, str]) -> Axis:
     if isinstance(written, dict):
-        return {str(name): settings(shlex.split(text)) for name, text in written.items()}
-    return {label(with_arch_name(own)): own for own in combinations(grid(shlex.split(written)))}
+        return {name: settings(_words(text)) for name, text in written.items()}
+    grids = (combinations(grid(_words(text))) for text in _listed(written))
+    return {label(with_arch_name(own)): own for own in chain.from_iterable(grids)}

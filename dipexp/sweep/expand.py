@@ -12,7 +12,7 @@ from math import prod
 from dipexp.config.overrides import Settings
 from dipexp.errors import ConfigError
 from dipexp.sweep.design import Axis, Design, Grid, Layout, check_size, combinations
-from dipexp.sweep.naming import label, meaning, with_arch_name
+from dipexp.sweep.naming import SHAPE, label, meaning, with_arch_name
 from dipexp.sweep.plan import Entry, Table
 
 WANTED = "???"
@@ -23,7 +23,7 @@ _NEVER_PICK = {"steps", "seed", "data.count"}
 class Expansion:
     def __init__(self, design: Design, typed: Grid, swept: list[str]) -> None:
         """`swept` are the keys to treat as having several values, even where they now have one."""
-        self._is_file = bool(design.name)
+        self._names_arch = bool(design.name) and "arch" not in design.protocol
         places = _places(design.layouts)
         self._wanted = {key for own in places for key, text in own.items() if text == WANTED}
         on_axes = {
@@ -32,7 +32,7 @@ class Expansion:
             for own in (*layout.rows.values(), *layout.columns.values())
             for key in own
         } - self._wanted
-        if self._is_file and {"arch.depth", "arch.width"} <= on_axes:
+        if self._names_arch and any(with_arch_name(own) != own for own in places):
             on_axes.add("arch")
         self.picks = {key: typed[key] for key in typed if key in on_axes - _NEVER_PICK}
         self._layouts = design.layouts
@@ -46,7 +46,9 @@ class Expansion:
         self._repeats = {k: values for k, values in others.items() if len(values) > 1 or k in swept}
         self._shared = {k: values[0] for k, values in others.items() if k not in self._repeats}
         self._forced = {key: text for key, text in self._shared.items() if key in typed}
-        self.varied = on_axes | {*self._repeats} | ({"arch"} if self._is_file else set())
+        fixed = [set(layout.fixed.items()) for layout in design.layouts]
+        by_table = {key for key, _ in set.union(*fixed) - set.intersection(*fixed)}
+        self.varied = on_axes | by_table | {*self._repeats} | {"arch"}
         """The keys that tell cells apart."""
         check_size(len(places) * prod(map(len, self._repeats.values())))
 
@@ -74,7 +76,7 @@ class Expansion:
         for place in product(layout.rows, layout.columns):
             own = layout.own(*place)
             if all(_has(own, key, values) for key, values in self.picks.items()):
-                own = (with_arch_name(own) if self._is_file else own) | self._given(extra, own)
+                own = (with_arch_name(own) if self._names_arch else own) | self._given(extra, own)
                 names = [cell(own | seed) for seed in seeds]
                 entries.append(Entry(*place, names, layout.published.get(place, {})))
         return Table(
@@ -116,7 +118,7 @@ def _grown(axis: Axis, key: str, text: str) -> Axis:
     """`axis` with a copy of each entry that sets `key`, set to `text`."""
     grown = dict(axis)
     for own in axis.values():
-        if key in own or (key == "arch" and {"arch.depth", "arch.width"} <= own.keys()):
+        if key in own or (key == "arch" and own.keys() >= set(SHAPE)):
             new = {k: v for k, v in own.items() if not k.startswith(f"{key}.")} | {key: text}
             grown.setdefault(label(with_arch_name(new)), new)
     return grown

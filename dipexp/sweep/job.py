@@ -62,8 +62,10 @@ class Runner:
         except Exception as error:
             folder.fail(WHOLE_CELL, reason_of(error))
         write_json(job.counter(self.out), {"done": job.stop - job.start})
-        if self.submitter is None:
+        # A crash can spoil its process for the next cell, as a CUDA error does.
+        if self.submitter is None or any(failure["traceback"] for failure in folder.failures()):
             worker.stop()
+        if self.submitter is None:
             build_report(self.out)
 
     def _fit(self, job: Job, folder: RunFolder) -> None:

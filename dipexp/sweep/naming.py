@@ -9,7 +9,7 @@ from dipexp.config.overrides import Settings, is_path, parse
 from dipexp.config.private_hydra import ARCHITECTURES
 from dipexp.runs.digests import digest
 
-_SHAPE = ("arch.depth", "arch.skips", "arch.width")
+SHAPE = ("arch.depth", "arch.skips", "arch.width")
 _LONGEST = 150
 
 
@@ -23,13 +23,13 @@ def meaning(key: str, text: str) -> object:
 
 
 def with_arch_name(own: Settings) -> Settings:
-    """`own` with `arch=A8_full_32` in place of that depth and width, where it has such a name."""
-    if "arch" in own or not {"arch.depth", "arch.width"} <= own.keys():
+    """`own` with `arch=A8_full_32` in place of that depth, skips and width, if it sets all."""
+    if "arch" in own or not own.keys() >= set(SHAPE):
         return own
-    name = f"A{own['arch.depth']}_{own.get('arch.skips', 'full')}_{own['arch.width']}"
+    name = "A" + "_".join(own[key] for key in SHAPE)
     if name not in ARCHITECTURES:
         return own
-    return {"arch": name} | {key: text for key, text in own.items() if key not in _SHAPE}
+    return {"arch": name} | {key: text for key, text in own.items() if key not in SHAPE}
 
 
 def label(own: Settings) -> str:
@@ -40,7 +40,7 @@ def label(own: Settings) -> str:
         if text == "???":
             continue
         if (is_path(key) and text != "null") or os.sep in text:
-            parts.append(f"{bare} {digest(text)[:4]}")
+            parts.append(f"{bare} {_tag(text)}")
         elif bare in {"arch", "reg", "recipe", "loss", "task", "mask"} and word != "none":
             parts.append(word)
         else:
@@ -54,12 +54,16 @@ def folder_name(own: Settings) -> str:
     for key, text in sorted(own.items()):
         word = _word(key, text)
         if is_path(key):
-            word = f"{Path(word).name} {digest(text)[:4]}"
+            word = f"{Path(word).name} {_tag(text)}"
         safe = re.sub(r"[^\w.+-]", "_", word)
-        suffix = "" if safe == word or is_path(key) else f"_{digest(text)[:4]}"
+        suffix = "" if safe == word or is_path(key) else f"_{_tag(text)}"
         parts.append(f"{key.lstrip('+~').replace('/', '.')}={safe}{suffix}")
     name = ",".join(parts) or "cell"
     return name if len(name.encode()) <= _LONGEST else f"{name[: _LONGEST // 4]}_{digest(name)}"
+
+
+def _tag(text: str) -> str:
+    return digest(text)[:8]
 
 
 def _word(key: str, text: str) -> str:

@@ -94,6 +94,10 @@ class Plan:
         stored["tables"] = [Table(**table) for table in stored["tables"]]
         return Plan(**stored)
 
+    def places(self) -> dict[tuple[str, str, str], list[str]]:
+        """The cells at each table's title, row and column."""
+        return {(t.title, e.row, e.column): e.cells for t in self.tables for e in t.entries}
+
     def keeping(self, earlier: "Plan", kept: set[str]) -> "Plan":
         """This plan with the `kept` cells of an earlier one, each in its old place."""
         tables = {table.title: table for table in self.tables}

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from dipexp.config.overrides import is_path, unquote
@@ -87,6 +88,16 @@ def _joined(
             if ready := cells.again(earlier.cells[name].own):
                 RunFolder(out / name).check(ready.identity, ready.cfg.accept_code_change)
             kept.add(name)
+    # An entry pools seeds and nothing else, though its label may now stand for other settings.
+    places = plan.places()
+    for place, names in earlier.places().items():
+        now = [cells.ready[name] for name in places.get(place, []) if name in cells.ready]
+        for name, ready in product(sorted(kept.intersection(names)), now):
+            seed = started[name].settings["seed"]
+            alike = replace(ready.identity, settings=ready.identity.settings | {"seed": seed})
+            RunFolder(out / name).check(alike, ready.cfg.accept_code_change)
+            if seed == ready.cfg.seed:  # the same cell, from when the data had fewer slices
+                kept.discard(name)
     return plan.keeping(earlier, kept)
 
 

@@ -74,6 +74,26 @@ def test_a_users_option_combines_with_the_packages(user):
     assert set(cfg.reg) == {"tripwire", "tv"}
 
 
+def test_a_users_recipe_needs_no_name_and_is_never_ignored():
+    file = Path("mine/recipe/quick.yaml")
+    file.parent.mkdir(parents=True)
+    file.write_text("# @package _global_\nsteps: 7\n")
+    cfg = compose(["recipe=quick"], config_dirs=["mine"])
+    assert (cfg.recipe, cfg.steps) == ("quick", 7)
+    file.write_text("steps: 7\n")
+    with pytest.raises(ConfigError, match="@package _global_"):
+        compose(["recipe=quick"], config_dirs=["mine"])
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"), [(b"_target_: a.B", "a key of its own"), (b"# caf\xe9 ", "not UTF-8")]
+)
+def test_a_fault_in_a_users_option_is_named(user, content, advice):
+    (user.folder / "reg" / "faulty.yaml").write_bytes(content)
+    with pytest.raises(ConfigError, match=advice):
+        compose(["reg=faulty"], config_dirs=[user.folder])
+
+
 def test_help_and_errors_import_no_heavy_library():
     script = """
 import sys
@@ -93,16 +113,22 @@ assert not {"torch", "lightning", "matplotlib", "wandb"} & set(sys.modules)
     assert len(done.stderr.splitlines()) == 2
 
 
-def test_scipy_signal_is_skipped_at_start_up_and_works_for_whoever_uses_it():
-    Path("looks.py").write_text("import scipy.signal\nassert hasattr(scipy.signal, 'hamming')\n")
-    Path("uses.py").write_text("from scipy.signal import convolve\nvalue = convolve([2], [3])\n")
-    script = f"""
+def test_scipy_signal_is_skipped_at_start_up_and_real_for_all_that_torchmetrics_imports():
+    script = """
 import sys
-sys.path.append({str(Path(__file__).parents[2])!r})
-from dipexp.runs.startup import import_for_good
-import_for_good("looks")
-assert "scipy.signal" not in sys.modules
-assert import_for_good("uses").value == [6]
+from dipexp.runs import startup
+
+class AtTorch:
+    def find_spec(self, name, *rest):
+        if name == "torch":  # which comes after the question, and before most else
+            print("scipy.signal" in sys.modules)
+            from scipy.signal.windows import hann
+            print(*hann(3))
+            sys.exit()
+
+sys.meta_path.insert(0, AtTorch())
+startup.import_fit()
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    root = Path(__file__).parents[2]
+    done = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True)
+    assert done.stdout.split() == ["False", "0.0", "1.0", "0.0"], done.stderr

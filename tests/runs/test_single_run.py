@@ -17,6 +17,7 @@ from skimage.metrics import peak_signal_noise_ratio
 
 from dipexp import cli
 from dipexp.recon import fit
+from dipexp.runs import figure
 
 
 def test_a_run_writes_every_output(drawn):
@@ -147,6 +148,29 @@ def test_another_experiment_is_refused_with_the_difference_named(command, user, 
     assert "slice scan/0" in refusal("accept_code_change=true")
     assert len(user.fits()) == 3
     assert np.array_equal(images("out"), first)
+
+
+def test_a_file_that_a_users_option_names_counts_by_its_content(command, scan):
+    arguments = (scan, *CLASSICAL, "+mine.weights=w.pt", "+mine.out=2", "+mine.checkpoint=true")
+    Path("w.pt").write_text("first")
+    assert command(*arguments, "out=out").status == 0
+    Path("w.pt").write_text("second")
+    assert "mine.weights was a file" in command(*arguments, "out=out").errors[0]
+
+
+def test_outputs_follow_slices_that_are_fitted_anew(command, scan):
+    command(scan, *CLASSICAL, "out=out")
+    shutil.rmtree("out/state/slices")
+    for out in ("out", "fresh"):
+        command(scan, *CLASSICAL, "mask.acceleration=2", f"out={out}")
+    assert np.array_equal(images("out"), images("fresh"))
+    assert result("out")["slices"][0]["psnr"] == result("fresh")["slices"][0]["psnr"]
+
+
+def test_a_figure_that_cannot_be_drawn_costs_no_result(drawn, scan, monkeypatch):
+    monkeypatch.setattr(figure, "draw", lambda *arguments: Path("no font").read_text())
+    assert "no font" in drawn(scan, *CLASSICAL, "out=out").errors[0]
+    assert len(result("out")["slices"]) == len(images("out")) == 3
 
 
 def test_files_of_something_else_are_never_replaced(command, scan):

@@ -109,12 +109,55 @@ def test_a_checkpoint_is_applied_as_it_is_in_the_supervised_row_and_counts_by_co
     assert "checkpoint was" in command(*sweep, "checkpoint=net0/best.ckpt").errors[0]
 
 
+def own_file(text, *overrides):
+    """The config at each place of a user's sweep."""
+    Path("mine.yaml").write_text(text)
+    plan, cells = planned("sweep=mine.yaml", *overrides)
+    return {place: cells.ready[name].cfg for place, (name,) in plan.places().items()}
+
+
+def test_tables_that_differ_only_in_what_they_fix_have_cells_of_their_own():
+    found = own_file(
+        "tables: [{title: a, rows: reg=tv, fixed: lr=0.1}, {title: b, rows: reg=tv, fixed: lr=0.2}]"
+    )
+    assert [cfg.lr for cfg in found.values()] == [0.1, 0.2]
+
+
+def test_a_depth_and_a_width_never_replace_the_chosen_architecture():
+    found = own_file("{protocol: arch=conv_decoder, tables: [{rows: arch.depth=5 arch.width=64}]}")
+    assert {place[1]: cfg.arch.name for place, cfg in found.items()} == {
+        "depth 5, width 64": "conv_decoder"
+    }
+    plan, _ = planned("sweep=fig10", "arch=A8_half_256", "seed=0")
+    assert list(plan.places()) == [("", "skips half", "depth 8")]
+
+
+def test_labels_stay_as_written_and_one_item_needs_no_list():
+    claim = "{says: x, above: 0.10, below: No}"
+    found = own_file(f"tables: {{rows: {{No: , 0.10: lr=0.1}}, scores: ssim, claims: {claim}}}")
+    assert [place[1] for place in found] == ["No", "0.10"]
+    assert of_file("mine.yaml").layouts[0].scores == ["ssim"]
+
+
+def test_a_row_that_is_edited_is_refused_and_a_mistyped_score_is_named(command):
+    text = "tables: [{rows: {Quick: lr=0.1}, scores: [psnr, sism]}]"
+    sweep = ("-m", "sweep=mine.yaml", *TOY, "arch.width=4", "out=o")
+    Path("mine.yaml").write_text(text)
+    assert command(*sweep).status == 0
+    assert "No finished slice has the score sism" in Path("o/table.md").read_text()
+    Path("mine.yaml").write_text(text.replace("0.1", "0.2"))
+    assert "lr was 0.1 and is now 0.2" in command(*sweep).errors[0]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("tables: [{rows: 'reg=none,tv', colums: 'lr=1,2'}]", "colums"),
         ("tables: [{rows: 'reg=none,tv', claims: [{says: x, above: [l2], below: [tv]}]}]", "'l2'"),
         ("tables: [", "not a valid sweep file"),
+        ("", "tables:"),
+        ("tables: [{rows: {TV: reg=tv, TV: reg=l2}}]", "repeats 'TV'"),
+        ("tables: [{rows: {TV: {reg: tv}}}]", "one line of overrides"),
     ],
 )
 def test_a_fault_in_a_users_own_file_is_named(command, text, cause):

@@ -79,6 +79,19 @@ def test_a_sweep_can_grow_or_be_run_in_part_but_not_be_mixed_with_another(comman
     assert command(scan, *QUICK, "out=out").status == 2
 
 
+def test_slices_pair_after_the_data_moves_and_unequal_cells_are_pointed_out(command):
+    write_scan(Path("here/a.npy"), slices=2)
+    sweep = ("-m", *CLASSICAL, "out=out")
+    command(*sweep, "data.path=here", "mask.acceleration=2,3")
+    Path("here").rename("there")
+    command(*sweep, "data.path=there", "mask.acceleration=3")
+    assert psnr_rows("out")["mask.acceleration 3", ""]["pairs"] == "2"
+    write_scan(Path("there/b.npy"))
+    command(*sweep, "data.path=there", "mask.acceleration=3", "seed=0,1")
+    assert [row["planned"] for row in psnr_rows("out").values()] == ["2", "6"]
+    assert "they have 2 to 3" in Path("out/table.md").read_text()
+
+
 def test_old_results_open_in_a_report_when_their_code_and_data_are_gone(command, user, scan):
     command("-m", scan, "reg=tripwire,none", "data.slices=0", *QUICK, *user.flags, "out=out")
     before = Path("out/table.csv").read_text()
@@ -130,7 +143,7 @@ def test_the_report_stands_alone_names_no_scan_and_keeps_text_as_text(command, u
     write_scan(Path("Doe_Jane/MRN123456.npy"), slices=2)
     Path("Doe_Jane/MRN654321.npy").write_text("damaged")
     where = Path("Doe_Jane/MRN123456.npy").absolute()
-    user.trap(1, f"raise ValueError('MRN123456/0 of {where} <script>')")
+    user.trap(1, f"raise ValueError('MRN123456/0 of {where} MRN123456_0.png <script>')")
     notes = "+note='<b>|$x^$_&','=1'"
     command("-m", "data.path=Doe_Jane", "reg=tripwire", notes, *QUICK, *user.flags, "out=out")
     texts = {

@@ -11,7 +11,7 @@ defaults:
   - loss: mae
   - reg: none
   - optimizer: adam
-  - stop: last
+  - stop: auto
   - recipe: paper
 
 steps: auto  # 3000; for a checkpoint, 0, or 100 to adapt it with loss=gsure
@@ -20,6 +20,7 @@ lr_decay: 0.0  # the last share of the steps, over which lr falls linearly to 0
 seed: 0
 scaling: auto  # output: k-space takes the norm of the first output; peak: zero-filled peaks at 1
 data_consistency: auto  # put the measured samples back; auto: yes, unless that restores the noise
+uncertainty: false  # estimate the error of a scan's image, under a classical or self-taught recipe
 device: auto  # cpu, cuda or cuda:N
 precision: auto  # float32 or bfloat16; auto: bfloat16 where the hardware has it
 log_every: 100  # steps between the rows of curves.csv

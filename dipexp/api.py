@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,24 +57,36 @@ def reconstruct(
 
         reconstruct(kspace, "reg.tv.weight=0.01", recipe="paper", reg=["bandlimit", "tv"])
 
+    `mask=` may also be an array that broadcasts against `kspace` and marks the measured samples.
     Nothing is written or printed. Faults in the options or the data raise `ValueError`.
     """
     import numpy as np
     import torch
 
     from dipexp.config.compose import compose
+    from dipexp.config.overrides import for_the_image
     from dipexp.data import from_array, select
+    from dipexp.errors import ConfigError
     from dipexp.recon.fit import fit_slices
 
+    def numpy(values: Any) -> NDArray:
+        return values.numpy(force=True) if isinstance(values, torch.Tensor) else np.asarray(values)
+
+    array = numpy(kspace)
+    if not isinstance(settings.get("mask", ""), str):
+        array = np.where(numpy(settings.pop("mask")), array, 0)
     keywords = [f"{key}={_typed(value)}" for key, value in settings.items()]
-    cfg = compose(["recipe=auto", "mask=none", *overrides, *keywords], config_dirs=config_dirs)
-    array = kspace.numpy(force=True) if isinstance(kspace, torch.Tensor) else np.asarray(kspace)
+    cfg = compose(for_the_image([*overrides, *keywords]), config_dirs=config_dirs)
+    if cfg.out or cfg.export or cfg.data.path:
+        raise ConfigError("reconstruct reads and writes no file: for that, use dipexp FILE.")
     scan = from_array(array, cfg)  # type: ignore[arg-type]
     indices = [index for _, index in select(cfg.data, [scan])]
     scan.check(indices)
     slices = []
     for start in range(0, len(indices), cfg.together):
         slices += fit_slices(cfg, [scan[index] for index in indices[start : start + cfg.together]])
+        if slices[-1].steps:
+            gc.collect()  # Hydra and Lightning leave the network and its input in reference cycles
     return Result(slices, stacked=len(scan) > 1 or (array.ndim == 4 and len(array) == 1))
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from dipexp.config.overrides import grid, quote
+from dipexp.config.overrides import for_the_image, quote
 from dipexp.errors import ConfigError
 from dipexp.run import Parser, execute
 from dipexp.runs.console import one_line_errors
@@ -29,10 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise ConfigError(
                 f"There is no file {file}. Type the scan first: dipexp FILE key=value"
             )
-        defaults = ["mask=none", f"data.path={quote(file)}"]
-        if grid(arguments.overrides).get("task", ["mri"]) == ["mri"]:
-            defaults.append("recipe=auto")
-        return execute(arguments, [*defaults, *arguments.overrides])
+        return execute(arguments, for_the_image([f"data.path={quote(file)}", *arguments.overrides]))
 
 
 if __name__ == "__main__":

@@ -47,10 +47,14 @@ class GSURE(Loss):
     For white noise of deviation s and a standard normal probe b, its mean is the projected error
     |W A (f(y) - x)|^2. W is the pseudo-inverse of A, damped by `damping` and applied in `steps`
     iterations. eps is `probe` times s, which keeps the difference above bfloat16's resolution.
+
+    That mean holds for an f that does not depend on this noise. A network fitted to it can drive
+    the estimate to minus infinity, and ruins the image on the way. No error is below zero, so with
+    `floor` a negative estimate has no gradient.
     """
 
-    def __init__(self, probe: float, damping: float, steps: int) -> None:
-        self.probe, self.damping, self.steps = probe, damping, steps
+    def __init__(self, probe: float, damping: float, steps: int, floor: bool) -> None:
+        self.probe, self.damping, self.steps, self.floor = probe, damping, steps, floor
 
     def weighted(self, A: Operator, y: Tensor) -> Tensor:
         """W y, or something of the same inner products."""
@@ -63,7 +67,8 @@ class GSURE(Loss):
         change = self.weighted(A, A(f(A, y + self.probe * s * b) - x))
         correction = 2 * s / self.probe * inner(Wb, change) - s**2 * inner(Wb, Wb)
         data = _squared(self.weighted(A, A(x) - y), x, problem)
-        return data._replace(value=data.value + correction / problem.grid)
+        risk = data.value + correction / problem.grid
+        return data._replace(value=risk.where(risk > 0, risk.detach()) if self.floor else risk)
 
 
 def _squared(residual: Tensor, x: Tensor, problem: Problem) -> Misfit:

@@ -35,7 +35,7 @@ def variable_density_2d(
     support: Tensor, generator: Generator, acceleration: float, center_lines: int | None
 ) -> Tensor:
     """A square centre, and single samples drawn more densely near it."""
-    side = _centre_width(support, acceleration, center_lines)
+    side = centre_width(int(support.any(0).sum()), acceleration, center_lines)
     rows, columns = support.shape
     mask = torch.zeros_like(support)
     mask[centred(rows, min(side, rows)), centred(columns, min(side, columns))] = True
@@ -57,19 +57,21 @@ def radius(support: Tensor) -> Tensor:
     return torch.hypot(rows[:, None], columns)
 
 
-def hold_out(mask: Tensor, share: float, generator: Generator) -> Tensor:
-    """A uniformly drawn `share` of the samples of `mask`, as a mask."""
+def hold_out(mask: Tensor, share: float, generator: Generator, block: int = 1) -> Tensor:
+    """A uniformly drawn `share` of the samples of `mask`, in squares of side `block`, as a mask."""
     index = mask.flatten().nonzero()[:, 0]
-    order = torch.randperm(len(index), generator=generator, device=generator.device)
+    rank = torch.rand(mask.shape, generator=generator, device=generator.device)
+    order = rank[*(mask.nonzero() // block).T].argsort(stable=True)
     held = torch.zeros(mask.numel(), dtype=torch.bool, device=mask.device)
     held[index[order[: max(1, round(share * len(index)))]]] = True
     return held.view(mask.shape)
 
 
-def _centre_width(support: Tensor, acceleration: float, center_lines: int | None) -> int:
+def centre_width(columns: int, acceleration: float, center_lines: int | None) -> int:
+    """Of the fully sampled centre, for a scan of so many `columns`."""
     if center_lines is not None:
         return center_lines
-    narrower = min(1, int(support.any(0).sum()) / PAPER_WIDTH)
+    narrower = min(1, columns / PAPER_WIDTH)
     return max(1, round(PAPER_LINES * narrower * min(1, PAPER_ACCELERATION / acceleration)))
 
 
@@ -78,7 +80,7 @@ def _centre_columns(
 ) -> tuple[Tensor, Tensor, int]:
     """The centre as a mask of columns, the indices of the others, and how many of those to take."""
     used = support.any(0)
-    centre = _centre_width(support, acceleration, center_lines)
+    centre = centre_width(int(used.sum()), acceleration, center_lines)
     allowed = round(int(used.sum()) / acceleration)
     _check_centre(centre, allowed, acceleration, "lines")
     columns = torch.zeros_like(used)

@@ -9,7 +9,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from dipexp.operators import FourierSampling, Operator, Sampling, as_real
+from dipexp.operators import FourierSampling, Operator, Product, Sampling, as_real
 
 Estimate = Callable[[Operator, Tensor], Tensor]
 """f(A, y): an image from measurements."""
@@ -37,8 +37,9 @@ class Problem:
     @property
     def mask(self) -> Tensor:
         """(row, column): where the samples are."""
-        if isinstance(self.M, Sampling | FourierSampling):
-            return self.M.mask
+        last = self.M.second if isinstance(self.M, Product) else self.M
+        if isinstance(last, Sampling | FourierSampling):
+            return last.mask
         return torch.ones(self.M.size, dtype=torch.bool, device=self.y.device)
 
     def residual(self, x: Tensor) -> float:
@@ -52,10 +53,11 @@ class Problem:
 
     def subset(self, mask: Tensor) -> Problem:
         """The problem that has only those of the samples where `mask` (row, column) is true."""
-        keep = mask[self.mask]
+        both, y = self.mask & mask, self.y.flatten(1)[:, mask[self.mask]]
         if isinstance(self.M, Sampling | FourierSampling):
-            return replace(self, M=type(self.M)(self.mask & mask), y=self.y[:, keep])
-        return replace(self, M=Sampling(mask) @ self.M, y=self.y[:, mask])
+            return replace(self, M=type(self.M)(both), y=y)
+        unsampled = self.M.first if isinstance(self.M, Product) else self.M
+        return replace(self, M=Sampling(both) @ unsampled, y=y)
 
 
 def white_noise(like: Tensor, generator: torch.Generator) -> Tensor:

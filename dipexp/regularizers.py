@@ -8,6 +8,8 @@ import torch.nn.functional as F
 from torch import Generator, Tensor, nn
 from torch.nn.utils import parametrize
 
+WEIGHTED = (nn.Conv2d, nn.ConvTranspose2d, nn.Linear)
+
 
 class Regularizer(nn.Module):
     """Does nothing; a subclass overrides the places where it acts."""
@@ -65,14 +67,17 @@ class FixedBandLimit(Regularizer):
 
 
 class Bound(nn.Module):
-    """W / max(1, |W|_inf / softplus(k)). The norm carries no gradient."""
+    """W / max(1, |W|_inf / softplus(k)). The norm carries no gradient.
 
-    def __init__(self) -> None:
+    `outputs` is the axis of W along which the output channels lie.
+    """
+
+    def __init__(self, outputs: int = 0) -> None:
         super().__init__()
-        self.k = nn.Parameter(torch.rand(()))
+        self.k, self.outputs = nn.Parameter(torch.rand(())), outputs
 
     def forward(self, weight: Tensor) -> Tensor:
-        norm = weight.detach().abs().sum(tuple(range(1, weight.ndim))).max()
+        norm = weight.detach().abs().sum([n for n in range(weight.ndim) if n != self.outputs]).max()
         return weight * (F.softplus(self.k) / norm).clamp(max=1)
 
 
@@ -86,8 +91,8 @@ class Lipschitz(Regularizer):
 
     def attach(self, network: nn.Module) -> None:
         for name, layer in list(network.named_modules()):
-            if isinstance(layer, nn.Conv2d | nn.Linear) and name.rpartition(".")[2] != "head":
-                self.bounds.append(Bound())
+            if isinstance(layer, WEIGHTED) and name.rpartition(".")[2] != "head":
+                self.bounds.append(Bound(outputs=int(isinstance(layer, nn.ConvTranspose2d))))
                 parametrize.register_parametrization(layer, "weight", self.bounds[-1])
 
     def penalty(self, network: nn.Module, x: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """Classical reconstructions."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -10,8 +9,6 @@ from dipexp.linalg import conjugate_gradient
 from dipexp.masks import hold_out
 from dipexp.operators import power
 from dipexp.problem import Problem
-
-Prox = Callable[[Tensor], Tensor]
 
 
 class Solution(NamedTuple):
@@ -39,7 +36,7 @@ class Sense(Solver):
 
 
 class Sparse(Solver):
-    """argmin |A x - y|^2 / 2 + weight R(x), by FISTA, for an image whose peak is about 1.
+    """argmin |A x - y|^2 / 2 + weight R(x), for an image whose peak is about 1.
 
     With no `weight`, it is halved from `LARGEST` for as long as that predicts held-out samples
     better.
@@ -50,21 +47,14 @@ class Sparse(Solver):
     def __init__(self, weight: float | None, steps: int) -> None:
         self.weight, self.steps = weight, steps
 
-    def prox(self, weight: float) -> Prox:
+    def solve(self, problem: Problem, weight: float, steps: int, x: Tensor) -> Tensor:
+        """Iterate from `x`."""
         raise NotImplementedError
-
-    def solve(self, problem: Problem, weight: float, steps: int, x: Tensor | None = None) -> Tensor:
-        A, prox = problem.A, self.prox(weight)
-        u = A.adjoint(problem.y)
-        ahead = x = u if x is None else x
-        for step in range(steps):
-            x, previous = prox(ahead - A.normal(ahead) + u), x
-            ahead = x + step / (step + 3) * (x - previous)
-        return x
 
     def __call__(self, problem: Problem, generator: Generator) -> Solution:
         if self.weight is not None:
-            return Solution(self.solve(problem, self.weight, self.steps), self.weight)
+            x = problem.A.adjoint(problem.y)
+            return Solution(self.solve(problem, self.weight, self.steps, x), self.weight)
         held = hold_out(problem.mask, self.HELD_OUT, generator)
         kept, unseen = problem.subset(~held), problem.subset(held)
         x = kept.A.adjoint(kept.y)
@@ -84,14 +74,21 @@ def shrink(x: Tensor, threshold: float) -> Tensor:
 
 
 class Wavelet(Sparse):
-    """R is the L1 norm of the Haar wavelet details, averaged over every shift of the grid."""
+    """R is the L1 norm of the Haar wavelet details, averaged over every shift of the grid.
+
+    By FISTA.
+    """
 
     LEVELS = 3
 
-    def prox(self, weight: float) -> Prox:
-        return lambda x: self._denoise(x, weight / 2, 0)
+    def solve(self, problem: Problem, weight: float, steps: int, x: Tensor) -> Tensor:
+        A, u, ahead = problem.A, problem.A.adjoint(problem.y), x
+        for step in range(steps):
+            x, previous = self.denoise(ahead - A.normal(ahead) + u, weight / 2), x
+            ahead = x + step / (step + 3) * (x - previous)
+        return x
 
-    def _denoise(self, x: Tensor, threshold: float, level: int) -> Tensor:
+    def denoise(self, x: Tensor, threshold: float, level: int = 0) -> Tensor:
         if level == self.LEVELS:
             return x
         bands = x[None]
@@ -99,7 +96,7 @@ class Wavelet(Sparse):
             shifted = bands.roll(2**level, axis)
             bands = torch.cat([bands + shifted, bands - shifted])
         bands *= 0.25
-        bands[0] = self._denoise(bands[0], threshold / 4, level + 1)
+        bands[0] = self.denoise(bands[0], threshold / 4, level + 1)
         bands[1:] = shrink(bands[1:], threshold)
         for axis in (-2, -1):
             sums, differences = bands.chunk(2)
@@ -108,23 +105,30 @@ class Wavelet(Sparse):
 
 
 class TotalVariation(Sparse):
-    """R is the sum of the gradient's magnitude."""
+    """R is the sum of the gradient's magnitude.
 
-    DUAL_STEPS = 3
+    By ADMM: the prox of R is itself iterative, and FISTA's momentum can make its error grow.
+    """
 
-    def prox(self, weight: float) -> Prox:
-        dual: list[Tensor] = []  # carried from call to call, so that a few steps suffice
+    DUAL_STEPS, CG_STEPS, THRESHOLD = 4, 2, 0.03
+
+    def solve(self, problem: Problem, weight: float, steps: int, x: Tensor) -> Tensor:
+        A, u, rho = problem.A, problem.A.adjoint(problem.y), weight / self.THRESHOLD
+        z, v, p = x, torch.zeros_like(x), x.new_zeros(2, *x.shape)
+        for _ in range(steps // self.CG_STEPS):
+            x = x + conjugate_gradient(A, u - A.normal(x) + rho * (z - v - x), rho, self.CG_STEPS)
+            z, p = self._denoise(x + v, p)
+            v = v + x - z
+        return z
+
+    def _denoise(self, x: Tensor, p: Tensor) -> tuple[Tensor, Tensor]:
+        """Projected gradient steps on the dual `p`, which the next call goes on with."""
 
         def divergence(p: Tensor) -> Tensor:
             return p[0] - p[0].roll(1, -2) + p[1] - p[1].roll(1, -1)
 
-        def denoise(x: Tensor) -> Tensor:
-            p = dual.pop() if dual else x.new_zeros(2, *x.shape)
-            for _ in range(self.DUAL_STEPS):
-                z = x + divergence(p)
-                p = p + torch.stack([z.roll(-1, -2) - z, z.roll(-1, -1) - z]) / 8
-                p = p * (weight * power(p).sum(0).clamp_min(1e-30).rsqrt()).clamp_max(1)
-            dual.append(p)
-            return x + divergence(p)
-
-        return denoise
+        for _ in range(self.DUAL_STEPS):
+            z = x + divergence(p)
+            p = p + torch.stack([z.roll(-1, -2) - z, z.roll(-1, -1) - z]) / 8
+            p = p * (self.THRESHOLD * power(p).sum(0).clamp_min(1e-30).rsqrt()).clamp_max(1)
+        return x + divergence(p), p

@@ -10,8 +10,8 @@ from dipexp.problem import Problem
 class Stop:
     """Run all the steps."""
 
-    share = 0.0
-    """Of the samples, to keep out of the fit."""
+    share, block = 0.0, 1
+    """So many of the samples are kept out of the fit, in squares of this side."""
 
     def begin(self, held_out: Problem, start: Tensor) -> None:
         """Called once, with the samples that were kept out and the first image."""
@@ -53,8 +53,8 @@ class Verified(Stop):
     """Run all the steps. Reject the fit if its held-out error then exceeds that of the classical
     image by more than the share `tolerance`, which allows for the chance in so few samples."""
 
-    def __init__(self, share: float, tolerance: float) -> None:
-        self.share, self.tolerance = share, tolerance
+    def __init__(self, share: float, block: int, tolerance: float) -> None:
+        self.share, self.block, self.tolerance = share, block, tolerance
 
     def begin(self, held_out: Problem, start: Tensor) -> None:
         self.held_out, self.x = held_out, start.clone()

@@ -12,6 +12,7 @@ import random
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from omegaconf import DictConfig
 
@@ -48,6 +49,14 @@ def claim(out: Path, record: dict[str, object]) -> None:
         scratch.write_text(json.dumps(record, indent=1))
 
 
+def _teaches(scan: Any, index: int) -> bool:
+    """Whether a slice holds any signal. One that lacks samples is refused before training."""
+    item = scan[index]
+    if item.kspace.any() and not item.fully_sampled:
+        raise DataError(f"{item.name} is not fully sampled, so it cannot be trained on.")
+    return bool(item.kspace.any())
+
+
 def train(cfg: DictConfig) -> Path:
     """Train as `cfg` says, and return the folder of the checkpoints."""
     from tqdm import tqdm
@@ -58,6 +67,7 @@ def train(cfg: DictConfig) -> Path:
     sources = find_scans(cfg.data.path)
     unseen = split([source.name for source in sources], cfg.train.validation, cfg.data.draw_seed)
     places = select(settings["data"], [open_scan(source, settings) for source in sources])
+    places = [place for place in tqdm(places, "Checking", disable=None) if _teaches(*place)]
     training = [place for place in places if place[0].name not in unseen]
     validation = [place for place in places if place[0].name in unseen]
     if not training or not validation:

@@ -1,7 +1,7 @@
 # The paper shows one picture for each task. Three seeds give an interval.
 # Its claims about smoothness are to be judged by eye, in the report's images.
 paper: Towards Architecture-Insensitive Untrained Network Priors for Accelerated MRI
-protocol: loss=mse seed=0,1,2
+protocol: loss=mse stop=last seed=0,1,2
 experiments:
   fig10: {title: "Fig. 10: depth and skip connections in denoising", protocol: task=denoise}
   fig11: {title: "Fig. 11: depth and skip connections in inpainting", protocol: task=inpaint}

@@ -1,7 +1,7 @@
 # The paper shows one picture. Three seeds give an interval.
 paper: Towards Architecture-Insensitive Untrained Network Priors for Accelerated MRI
 title: "Fig. 8: upsampling in denoising"
-protocol: task=denoise loss=mse seed=0,1,2
+protocol: task=denoise loss=mse stop=last seed=0,1,2
 tables:
   - rows: upsampler=bilinear,transposed,none
     columns:

@@ -17,7 +17,7 @@ from dipexp.benchmark.timing import Row, command, duration, seconds
 from dipexp.config.compose import compose
 from dipexp.data import Slice, find_scans, open_scan
 from dipexp.recon.build import build
-from dipexp.recon.hardware import heap_kept
+from dipexp.recon.hardware import fitting
 
 WEIGHT = 0.002
 
@@ -41,7 +41,8 @@ def readers(size: str, folder: Path, files: Path | None, budget: float) -> Itera
     cfg = compose()
     for source in find_scans(made) + (find_scans(files) if files else []):
         read = partial(lambda source: open_scan(source, cfg)[0], source)  # type: ignore[arg-type]
-        assert isinstance(first := read(), Slice)
+        first = read()
+        assert isinstance(first, Slice)
         yield {
             "File": source.path.name if source.path else "",
             "Size": "x".join(map(str, first.kspace.shape)),
@@ -53,7 +54,9 @@ def _peer(python: str | None, name: str, scan: Path) -> list[float]:
     if python is None:
         return []
     script = Path(__file__).with_name("peers.py")
-    done = subprocess.run([python, "-P", script, name, scan], check=True, capture_output=True, text=True)
+    done = subprocess.run(
+        [python, "-P", script, name, scan], check=True, capture_output=True, text=True
+    )
     return [float(word) for word in done.stdout.splitlines()[-1].split()]
 
 
@@ -92,7 +95,8 @@ def _one_size(size: str, folder: Path, python: str | None, budget: float) -> Ite
     yield row("CG-SENSE", solve("solver=sense"))
 
     fit = prepared(f"{scan_of(size)} device=cpu {HEADLINE}")
-    assert (module := fit.module) is not None
+    module = fit.module
+    assert module is not None
     step = seconds(partial(module.step, fit.task.problem), budget)
     yield row("A step of the paper's method", step, deepinv=_peer(python, "deepinv", scan))
     logging = seconds(partial(module.observer, 1, 0.0), budget)
@@ -102,5 +106,5 @@ def _one_size(size: str, folder: Path, python: str | None, budget: float) -> Ite
 
 def rows(sizes: Sequence[str], folder: Path, python: str | None, budget: float) -> Iterator[Row]:
     for size in sizes:
-        with heap_kept():
+        with fitting():
             yield from _one_size(size, folder, python, budget)

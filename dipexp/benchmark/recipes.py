@@ -20,10 +20,14 @@ def full_scan(size: str, seed: int = 0) -> np.ndarray:
 
 def undersampled(size: str) -> np.ndarray:
     kspace = full_scan(size)
-    return kspace * dipexp.reconstruct(kspace, recipe="zero_filled", mask="equispaced").slices[0].mask
+    return (
+        kspace * dipexp.reconstruct(kspace, recipe="zero_filled", mask="equispaced").slices[0].mask
+    )
 
 
-def rows(sizes: Sequence[str], device: str, folder: Path, budget: float, extra: str) -> Iterator[Row]:
+def rows(
+    sizes: Sequence[str], device: str, folder: Path, budget: float, extra: str
+) -> Iterator[Row]:
     for size in sizes:
         scan = f"{scan_of(size)} device={device}"
         plain = PAPER_STEPS * plain_step(f"{scan} {HEADLINE}", 3 * budget).seconds
@@ -31,14 +35,18 @@ def rows(sizes: Sequence[str], device: str, folder: Path, budget: float, extra: 
         np.save(folder / "scan.npy", measured)
         for recipe in ("fast", "auto"):
             words = [f"recipe={recipe}", f"device={device}", *extra.split()]
-            cost, _ = fitted(f"data.path={folder / 'scan.npy'} {' '.join(words)}", folder / f"{recipe}{size}")
+            cost, _ = fitted(
+                f"data.path={folder / 'scan.npy'} {' '.join(words)}", folder / f"{recipe}{size}"
+            )
             yield {
                 "Size": size,
                 "Recipe": f"`{recipe}`",
                 "Plain, 3000 steps": duration(plain),
                 "Command": duration(cost.seconds),
                 "Sooner": f"{plain / cost.seconds:.0f}x",
-                "`dipexp.reconstruct`": duration(dipexp.reconstruct(measured, *words).slices[0].seconds),
+                "`dipexp.reconstruct`": duration(
+                    dipexp.reconstruct(measured, *words).slices[0].seconds
+                ),
             }
 
 

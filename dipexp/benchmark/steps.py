@@ -14,7 +14,7 @@ from dipexp.benchmark.timing import RUN, Cost, Row, command, duration, megabytes
 from dipexp.config.compose import compose
 from dipexp.data import find_scans, open_scan
 from dipexp.recon.fit import SliceFit
-from dipexp.recon.hardware import heap_kept, pick_device
+from dipexp.recon.hardware import fitting, pick_device
 
 HEADLINE = "arch=A2_full_64 reg=bandlimit"
 CASES = [
@@ -56,7 +56,7 @@ def _cost(step: Callable[[], None], device: torch.device, budget: float) -> Cost
 
 
 def _tuned(overrides: str, budget: float) -> Cost:
-    with heap_kept():
+    with fitting():
         fit = prepared(f"{overrides} steps=1000000 log_every=1000000")
         module, problem = fit.module, fit.task.fitted
         assert module is not None
@@ -66,6 +66,7 @@ def _tuned(overrides: str, budget: float) -> Cost:
 
 def _plain(overrides: str, budget: float) -> Cost:
     fit = prepared(f"{overrides} precision=float32")
+    assert fit.f is not None
     return _cost(textbook.make_step(fit.cfg, fit.f, fit.task.problem), fit.device, budget)
 
 

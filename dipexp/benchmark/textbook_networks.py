@@ -167,5 +167,3 @@ def _modl(network: MoDL, z: Tensor, A: Physics) -> Tensor:
         x = to_complex(z + network.norm(network.head(features)))
         z = to_real(_Inverse.apply(u + weight * x, weight, A, network.cg_steps))
     return z
-
-

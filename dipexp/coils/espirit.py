@@ -4,12 +4,14 @@ import math
 
 import torch
 import torch.nn.functional as F
+from scipy.ndimage import binary_dilation, binary_fill_holes
 from torch import Tensor, fft
 
-from dipexp.operators import power
+from dipexp.operators import PLANE, power, rss
 
 GRID = 64
 """The maps are smooth, so they are solved at this many points an axis and interpolated."""
+BRIGHT, MARGIN = 0.3, 0.018
 
 
 def calibration_region(mask: Tensor, limit: int) -> tuple[slice, slice]:
@@ -58,6 +60,24 @@ def eigenmaps(
     maps = maps * torch.einsum("c,scij->sij", virtual, maps.conj()).sgn()[:, None]
     maps = torch.complex(_interpolate(maps.real, size), _interpolate(maps.imag, size))
     return orthonormal(maps), _interpolate(values[None], size)[0]
+
+
+def anatomy(values: Tensor, calibration: Tensor, crop: float) -> Tensor:
+    """Where the eigenvalues (row, column) exceed `crop`, whatever that encloses, and a margin.
+
+    A tight crop removes much aliasing, but a small `calibration` lowers the eigenvalues within the
+    anatomy too. So the crop is loosened until it keeps all that is bright in its coarse image.
+    The margin keeps the skin, which is too thin to show there.
+    """
+    down, across = (
+        torch.hann_window(n + 1, device=values.device)[1:] for n in calibration.shape[1:]
+    )
+    coarse = rss(fft.fftshift(fft.ifft2(calibration * down[:, None] * across, values.shape), PLANE))
+    bright = coarse >= BRIGHT * coarse.quantile(0.99)
+    kept = values >= values[bright].quantile(0.001).clamp(max=crop)
+    margin = math.ceil(MARGIN * max(kept.shape))
+    widened = binary_dilation(binary_fill_holes(kept.cpu().numpy()), iterations=margin)
+    return torch.tensor(widened, device=values.device)
 
 
 def orthonormal(maps: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from dipexp.coils.espirit import calibration_region, eigenmaps, orthonormal
+from dipexp.coils.espirit import anatomy, calibration_region, eigenmaps, orthonormal
 from dipexp.operators import Identity, Operator, Sensitivities
 
 SMALLEST_REGION = 6
@@ -35,7 +35,8 @@ class GivenMaps(CoilModel):
 
 class Espirit(CoilModel):
     """Up to `sets` sets of maps from at most `region` samples a side about the centre. The first
-    is zero where its eigenvalue is below `crop`, and the others below `second_crop`."""
+    is zero outside the anatomy, which reaches at least to the eigenvalue `crop`. The others are
+    zero below the eigenvalue `second_crop`."""
 
     def __init__(
         self, region: int, kernel: int, threshold: float, crop: float, second_crop: float, sets: int
@@ -63,6 +64,6 @@ class Espirit(CoilModel):
         size = (mask.shape[0], mask.shape[1])
         maps, values = eigenmaps(calibration, size, kernel, self.threshold, min(self.sets, coils))
         kept = values > self.second_crop
-        kept[0] = values[0] > self.crop
+        kept[0] = anatomy(values[0], calibration, self.crop)
         sets = max(1, int((kept.float().mean((1, 2)) > WRAPPED_SHARE).sum()))
         return Sensitivities((maps * kept[:, None])[:sets])

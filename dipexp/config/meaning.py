@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from omegaconf import DictConfig
 
 BAND_LIMITS = ("bandlimit", "bandlimit_fixed")
+TRAINING = ("mae", "adam", "last", 0)
 
 
 def needing(cfg: DictConfig, source: str) -> str | None:
@@ -24,8 +25,10 @@ def objections(cfg: DictConfig) -> Iterator[str]:
 def _without_network(cfg: DictConfig) -> Iterator[str]:
     if cfg.solver.name == "none":
         yield "arch=none needs a classical solver: type recipe=wavelet, or choose solver=."
-    if cfg.reg or cfg.stop.name != "last" or cfg.upsampler.name != "own":
-        yield f"solver={cfg.solver.name} fits no network: leave out reg=, stop= and upsampler=."
+    if cfg.solver.name == "sense" and cfg.solver.weight is None:
+        yield "solver=sense cannot choose its weight: type solver.weight=0.01."
+    if cfg.reg or cfg.stop.name != "last":
+        yield f"solver={cfg.solver.name} fits no network: type reg=none stop=last."
 
 
 def _of_network(cfg: DictConfig) -> Iterator[str]:
@@ -51,6 +54,12 @@ def _of_network(cfg: DictConfig) -> Iterator[str]:
         yield f"{arch} has no upsampler to replace: leave out upsampler=."
     if cfg.stop.name == "verified" and cfg.solver.name == "none":
         yield "stop=verified compares the fit with a classical image: type solver=wavelet."
+    if cfg.solver.name != "none" and source != "feedback" and cfg.stop.name != "verified":
+        yield f"{arch} has no use for solver={cfg.solver.name}: type arch=none, or solver=none."
+    if cfg.uncertainty and source != "feedback":
+        yield "Only classical and self-taught methods estimate their error: type uncertainty=false."
+    if cfg.steps == 0 and not cfg.checkpoint:
+        yield "steps=0 is for a trained network: type checkpoint=, or more steps."
 
 
 def _of_feedback(cfg: DictConfig) -> Iterator[str]:
@@ -61,9 +70,8 @@ def _of_feedback(cfg: DictConfig) -> Iterator[str]:
         return
     if cfg.loss.get("needs") != "feedback":
         yield f"A self-taught denoiser learns by loss=denoising, not loss={cfg.loss.name}. {other}"
-    if cfg.arch.name in ("modl", "swin_unet") or cfg.upsampler.name == "kaiser":
-        part = "upsampler=kaiser" if cfg.upsampler.name == "kaiser" else f"arch={cfg.arch.name}"
-        yield f"{part} takes one whole image, and a self-taught denoiser learns on patches. {other}"
+    if (arch := cfg.arch.name) in ("modl", "swin_unet"):
+        yield f"arch={arch} takes one whole image, and a denoiser learns on patches. {other}"
     for name in (*BAND_LIMITS, "tv"):
         if name in cfg.reg:
             yield f"reg={name} has nothing to act on in a self-taught denoiser. {other}"
@@ -73,6 +81,11 @@ def _of_feedback(cfg: DictConfig) -> Iterator[str]:
 
 def _of_training(cfg: DictConfig) -> Iterator[str]:
     plain = cfg.input.name == "adjoint" and cfg.steps and not (cfg.reg or cfg.checkpoint)
+    usual = (cfg.loss.name, cfg.optimizer.name, cfg.stop.name, cfg.lr_decay) == TRAINING
+    if "train" in cfg and not usual:
+        yield "Training has one method: leave out loss=, optimizer=, stop= and lr_decay=."
+    if "train" in cfg and cfg.mask.name == "none":
+        yield "Training undersamples its scans itself: choose another mask=."
     if "train" in cfg and not plain:
         yield "Training takes input=adjoint and a step or more, and neither reg= nor checkpoint=."
     if (cfg.checkpoint or "train" in cfg) and cfg.task.name != "mri":

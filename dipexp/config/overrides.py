@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -77,6 +77,14 @@ def grid(overrides: Iterable[str], multirun: bool = True) -> dict[str, list[str]
 def settings(overrides: Iterable[str]) -> Settings:
     """The one value of each key."""
     return {key: values[0] for key, values in grid(overrides, multirun=False).items()}
+
+
+def for_the_image(overrides: Sequence[str]) -> list[str]:
+    """`overrides` after the defaults of someone who wants an image, and not an experiment."""
+    typed = grid(overrides)
+    recipe = "auto" if typed.get("task", ["mri"]) == ["mri"] else "paper"
+    trained = typed.get("checkpoint", ["null"]) != ["null"]
+    return ["mask=none", f"recipe={'supervised' if trained else recipe}", *overrides]
 
 
 def lines(chosen: Settings) -> list[str]:

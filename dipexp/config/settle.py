@@ -43,8 +43,13 @@ def _fill_in(cfg: DictConfig) -> None:
     if cfg.input.channels == "auto":
         cfg.input.channels = cfg.arch.get("width", 32)
     if cfg.coils.name == "auto":
-        mapped = mri and (cfg.arch.name == "modl" or cfg.input.name == "feedback")
-        _choose(cfg, "coils", "espirit" if mapped else "per_coil")
+        mapped = cfg.arch.name == "modl" or cfg.input.name == "feedback" or cfg.recipe == "sure_dip"
+        _choose(cfg, "coils", "espirit" if mri and mapped else "per_coil")
+    if cfg.stop.name == "auto":
+        fits_noise = cfg.task.name in ("denoise", "deblur") and cfg.input.name == "noise"
+        _choose(
+            cfg, "stop", "self_validation" if fits_noise and cfg.arch.name != "none" else "last"
+        )
     if "sets" in cfg.coils and (cfg.checkpoint or "train" in cfg):
         cfg.coils.sets = 1  # a trained network takes the same number of images from every scan
     if cfg.arch.get("residual") == "auto":
@@ -54,6 +59,7 @@ def _fill_in(cfg: DictConfig) -> None:
             _choose(cfg, "upsampler", cfg.arch.upsampler)
         cfg.arch.upsampler = cfg.upsampler.name
     if cfg.data_consistency == "auto":
-        cfg.data_consistency = cfg.task.name in ("mri", "inpaint") and cfg.loss.name != "gsure"
+        denoises = cfg.loss.name == "gsure" and cfg.arch.name != "none"
+        cfg.data_consistency = cfg.task.name in ("mri", "inpaint") and not denoises
     if cfg.scaling == "auto":
         cfg.scaling = "output" if mri and cfg.input.name == "noise" else "peak"

@@ -1,5 +1,6 @@
 """Taking a trained network's architecture from its checkpoint."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
@@ -17,18 +18,32 @@ def adopt(cfg: DictConfig) -> None:
     from dipexp import checkpoints
 
     stored = checkpoints.about(cfg.checkpoint)["config"]
-    groups = ["arch", "upsampler", "input"] + ["coils"] * (cfg.coils.name == "auto")
-    for group in groups:
+    if conflict := next(_conflicts(cfg, stored), None):
+        raise ConfigError(
+            f"The checkpoint decides the network, and it differs from {conflict}: type "
+            "recipe=supervised, and leave out arch=, upsampler= and input=."
+        )
+    cfg.input.name = "adjoint"
+    for group in ["arch", "upsampler"] + ["coils"] * (cfg.coils.name == "auto"):
         settings = stored.get(group, {})
-        name = settings.get("name")
-        if group == "input":
-            cfg.input.name = "adjoint"
-        elif cfg[group].name != name:
+        if cfg[group].name != (name := settings.get("name")):
             cfg[group] = _option(group, name, family="skips" in settings)
         for key in cfg[group]:
             if key in settings and not str(key).startswith("_") and _is_plain(settings[key]):
                 cfg[group][key] = settings[key]
     cfg.scaling = "peak"
+
+
+def _conflicts(cfg: DictConfig, stored: dict[str, Any]) -> Iterator[str]:
+    """The choices that are neither the checkpoint's nor the defaults."""
+    for group, default in (("arch", "A2_full_64"), ("upsampler", "own"), ("input", "auto")):
+        if (name := cfg[group].name) not in (default, stored.get(group, {}).get("name")):
+            yield f"{group}={name}"
+    if str(cfg.arch.get("_target_")).startswith("dipexp."):
+        defaults = _option("arch", cfg.arch.name, family="skips" in cfg.arch)
+        for key, value in cfg.arch.items():
+            if key != "name" and value not in (defaults.get(key), stored["arch"].get(key)):
+                yield f"arch.{key!s}={value}"
 
 
 def _option(group: str, name: Any, family: bool) -> Any:

@@ -38,12 +38,11 @@ WEIGHT = number(lambda v: v >= 0, "a number of at least 0")
 SHARE = number(lambda v: 0 < v < 1, "a number between 0 and 1")
 FRACTION = number(lambda v: 0 <= v <= 1, "a number from 0 to 1")
 ODD = Rule(lambda v: whole(1, 255).accepts(v) and v % 2 == 1, "an odd number, such as 3 or 5")
-RANGE = Rule(
-    lambda v: (
-        isinstance(v, ListConfig) and len(v) == 2 and all(map(POSITIVE.accepts, v)) and v[0] <= v[1]
-    ),
-    "a range such as [0.5,2.0]",
+PAIR = Rule(
+    lambda v: isinstance(v, ListConfig) and len(v) == 2 and all(map(POSITIVE.accepts, v)),
+    "two numbers above 0, such as [0.05,0.02]",
 )
+RANGE = Rule(lambda v: PAIR.accepts(v) and v[0] <= v[1], "a range such as [0.5,2.0]")
 FLAG, NULL = one_of(True, False), one_of(None)
 DEVICE = Rule(
     lambda v: bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(v))), "auto, cpu, cuda or cuda:N"
@@ -57,6 +56,7 @@ RULES = {
     "log_every": whole(1),
     "together": whole(1),
     "data_consistency": FLAG,
+    "uncertainty": FLAG,
     "scaling": one_of("output", "peak"),
     "device": DEVICE,
     "precision": one_of("auto", "float32", "bfloat16"),
@@ -64,6 +64,7 @@ RULES = {
     "data.added_noise": WEIGHT,
     "task.noise": WEIGHT,
     "task.missing": SHARE,
+    "task.intact": one_of("auto", True, False),
     "task.blur": POSITIVE,
     "mask.acceleration": number(lambda v: v >= 1, "a number of at least 1"),
     "mask.center_lines": either(whole(0), NULL),
@@ -72,6 +73,7 @@ RULES = {
     "coils.kernel": whole(2, 16),
     "coils.threshold": SHARE,
     "coils.crop": number(lambda v: 0 <= v < 1, "a number from 0 to below 1"),
+    "coils.second_crop": SHARE,
     "coils.sets": whole(1),
     "solver.weight": either(POSITIVE, NULL),
     "solver.steps": whole(5),
@@ -84,6 +86,8 @@ RULES = {
     "arch.unrolls": whole(1),
     "arch.cg_steps": whole(1),
     "arch.weight": POSITIVE,
+    "arch.filters": whole(1, 4096),
+    "arch.bias": FLAG,
     "arch.window": whole(1, 32),
     "arch.patch": whole(1, 16),
     "upsampler.stages": whole(0),
@@ -92,7 +96,19 @@ RULES = {
     "upsampler.beta": WEIGHT,
     "input.channels": whole(1, 4096),
     "input.scale": POSITIVE,
+    "input.levels": PAIR,
+    "input.jitter": WEIGHT,
+    "input.trust": POSITIVE,
+    "input.cg_steps": whole(1),
+    "input.warm_up": SHARE,
+    "input.phase_blur": either(POSITIVE, NULL),
+    "input.polish": whole(1),
+    "optimizer.momentum": SHARE,
+    "loss.patches": whole(1, 4096),
+    "loss.size": whole(4, 1024),
+    "loss.turn": FLAG,
     "loss.sigma": either(POSITIVE, NULL),
+    "loss.floor": FLAG,
     "loss.probe": POSITIVE,
     "loss.damping": POSITIVE,
     "loss.steps": whole(1),
@@ -106,6 +122,8 @@ RULES = {
     "train.validation": SHARE,
     "train.save_every": whole(1),
     "stop.share": SHARE,
+    "stop.tolerance": WEIGHT,
+    "stop.block": whole(1),
     "stop.window": whole(1),
 }
 
@@ -118,4 +136,6 @@ def check_values(cfg: DictConfig) -> None:
         target = OmegaConf.select(cfg, f"{key.rpartition('.')[0]}._target_") if "." in key else None
         ours = target is None or target.startswith("dipexp.")
         if ours and value is not absent and not rule.accepts(value):
-            raise ConfigError(f"{key}={value} is not valid. It takes {rule.description}.")
+            quoted = isinstance(value, str) and not value.isidentifier()
+            shown = repr(value) if quoted else value
+            raise ConfigError(f"{key}={shown} is not valid. It takes {rule.description}.")

@@ -160,11 +160,14 @@ class KspaceScan(Scan):
             return item.acquired & item.mask
         if not item.fully_sampled or mask.get("name", "none") == "none":
             return item.acquired
+        from dipexp.masks import centre_width
+
         rows, columns = item.acquired.shape
-        width = mask.get("center_lines")
-        if width is None:  # Half of the centre that masks keep by default.
-            width = item.support.any(0).sum() / (8 * mask.get("acceleration", 4))
-        width = int(np.clip(width, 1, min(rows, columns)))
+        used, lines = int(item.support.any(0).sum()), mask.get("center_lines")
+        if not (
+            width := min(centre_width(used, mask.get("acceleration", 4), lines), rows, columns)
+        ):
+            raise DataError("data.compress needs a fully sampled centre: type mask.center_lines=")
         lines = mask.get("name") in ("equispaced", "random")
         centre = np.zeros_like(item.acquired)
         centre[middle(rows, rows if lines else width), middle(columns, width)] = True

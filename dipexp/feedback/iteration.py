@@ -83,13 +83,20 @@ class Feedback(Estimator):
         self.teacher.lerp_(self.x, 1 - self.MEMORY)
 
     @torch.no_grad()
-    def forward(self, A: Operator, y: Tensor) -> Tensor:
-        x, u, generator = self.teacher, A.adjoint(y), Generator(y.device).manual_seed(0)
-        total = x.clone()
-        for _ in range(self.polish):
+    def _mean(self, x: Tensor, A: Operator, y: Tensor, skip: int) -> Tensor:
+        """Of `polish` iterates from `x`, after the first `skip`."""
+        u, generator, total = A.adjoint(y), Generator(y.device).manual_seed(0), torch.zeros_like(x)
+        for step in range(skip + self.polish):
             x = self.iterate(x, A, u, generator)
-            total += x
-        return total / (1 + self.polish)
+            total += x * (step >= skip)
+        return total / self.polish
+
+    def forward(self, A: Operator, y: Tensor) -> Tensor:
+        return self._mean(self.teacher, A, y, skip=0)
+
+    def apply_to(self, problem: Problem, start: Tensor) -> Tensor:
+        """The image of other samples of the same anatomy, from a classical `start`."""
+        return self._mean(start, problem.A, problem.y, skip=self.polish)
 
 
 def _reordering(size: Sequence[int], generator: Generator) -> tuple[Tensor, Tensor]:
@@ -103,5 +110,6 @@ def _reordering(size: Sequence[int], generator: Generator) -> tuple[Tensor, Tens
         (torch.arange(n, device=device) * (1 - 2 * flip) + shift - flip) % n
         for n, flip, shift in zip(size, flips, shifts, strict=True)
     )
-    there, back = ((r[:, None] * size[1] + c).flatten() for r, c in ((rows, columns), (rows.argsort(), columns.argsort())))
-    return there, back
+    there = rows[:, None] * size[1] + columns
+    back = rows.argsort()[:, None] * size[1] + columns.argsort()
+    return there.flatten(), back.flatten()

@@ -20,7 +20,7 @@ class Denoising(Loss):
     """
 
     BELOW_LAST, ABOVE_FIRST = 0.6, 1.7
-    ZOOM, GAIN, REACH = (-0.15, 0.45), (0.6, 1.4), 0.7
+    ZOOM, GAIN, REACH = (0.25, 1.0), (0.6, 1.4), 0.7
 
     def __init__(self, patches: int, size: int, turn: bool) -> None:
         self.patches, self.size, self.turn = patches, size, turn

@@ -36,7 +36,26 @@ class Nearest(Upsampler):
 
 
 class Bilinear(Upsampler):
+    def __init__(self, channels: int, stage: int) -> None:
+        super().__init__(channels, stage)
+        self._matrices: dict[int, Tensor] = {}
+
+    def matrix(self, length: int) -> Tensor:
+        """The whole operation along one axis, (2 length, length)."""
+        return F.interpolate(torch.eye(length)[None], scale_factor=2, mode="linear")[0].T
+
+    def by_matrices(self, x: Tensor) -> Tensor:
+        batch, channels, rows, columns = x.shape
+        for length in {rows, columns} - self._matrices.keys():
+            self._matrices[length] = self.matrix(length).contiguous().to(x.device)
+        down, across = self._matrices[rows], self._matrices[columns]
+        wide = torch.bmm(across.expand(batch * rows, -1, -1), x.permute(0, 2, 3, 1).flatten(0, 1))
+        tall = torch.bmm(down.expand(batch, -1, -1), wide.view(batch, rows, -1))
+        return tall.view(batch, 2 * rows, -1, channels).permute(0, 3, 1, 2)
+
     def forward(self, x: Tensor) -> Tensor:
+        if x.is_cuda:  # where the gradient of `interpolate` differs from run to run
+            return self.by_matrices(x)
         return F.interpolate(x, scale_factor=2, mode="bilinear")
 
 
@@ -69,25 +88,18 @@ class Kaiser(Bilinear):
     ) -> None:
         super().__init__(channels, stage)
         self.taps = kaiser_taps(taps, cutoff, beta) if stage < stages else None
-        self._matrices: dict[int, Tensor] = {}
 
-    def _matrix(self, length: int, taps: Tensor, device: torch.device) -> Tensor:
-        """The whole operation along one axis, (2 length, length)."""
-        if length not in self._matrices:
-            doubled, period = 2 * length, 4 * length - 2
-            source = torch.arange(doubled)[:, None] + torch.arange(len(taps)) - len(taps) // 2
-            source = torch.minimum(source % period, -source % period)
-            matrix = torch.zeros(doubled, doubled).scatter_add_(1, source, taps.expand(doubled, -1))
-            self._matrices[length] = 2 * matrix[:, ::2].to(device)
-        return self._matrices[length]
+    def matrix(self, length: int) -> Tensor:
+        if (taps := self.taps) is None:
+            return super().matrix(length)
+        doubled, period = 2 * length, 4 * length - 2
+        source = torch.arange(doubled)[:, None] + torch.arange(len(taps)) - len(taps) // 2
+        source = torch.minimum(source % period, -source % period)
+        matrix = torch.zeros(doubled, doubled).scatter_add_(1, source, taps.expand(doubled, -1))
+        return 2 * matrix[:, ::2]
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.taps is None:
-            return super().forward(x)
-        _, channels, rows, columns = x.shape
-        down, across = (self._matrix(n, self.taps, x.device) for n in (rows, columns))
-        wide = torch.bmm(across.expand(rows, -1, -1), x.squeeze(0).permute(1, 2, 0))
-        return (down @ wide.flatten(1)).view(1, 2 * rows, -1, channels).permute(0, 3, 1, 2)
+        return super().forward(x) if self.taps is None else self.by_matrices(x)
 
 
 def conv_after_nearest(x: Tensor, weight: Tensor, beside: Tensor | None = None) -> Tensor:

@@ -33,7 +33,8 @@ def make_network(cfg: DictConfig, in_channels: int, out_channels: int) -> Networ
     )
     if cfg.arch.get("init") == "kaiming":
         for layer in network.modules():
-            if isinstance(layer, nn.Conv2d | nn.Linear):
+            starts_small = cfg.arch.get("residual") and layer is network.head
+            if isinstance(layer, nn.Conv2d | nn.Linear) and not starts_small:
                 nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
     if cfg.checkpoint:
         load_weights(network, cfg.checkpoint)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,14 +14,19 @@ from torch import Tensor
 from dipexp.data.slice import Picture, Slice
 from dipexp.errors import FitError
 from dipexp.estimator import Estimator
+from dipexp.feedback.iteration import Feedback
 from dipexp.operators import as_real
+from dipexp.problem import Problem
 from dipexp.recon import mri, pictures, seeds, trainer
 from dipexp.recon.build import build, make_estimator
-from dipexp.recon.hardware import heap_kept, pick_device, pick_precision
+from dipexp.recon.hardware import fitting, pick_device, pick_precision
 from dipexp.recon.module import DeepImagePrior
 from dipexp.recon.result import Progress, Reconstruction
+from dipexp.recon.uncertainty import uncertainty
 
 OnLog = Callable[[Progress], None]
+SETTLED = 100
+"""Steps after which Adam's first overshoots are over."""
 
 
 def fit_slices(
@@ -28,47 +34,60 @@ def fit_slices(
 ) -> list[Reconstruction]:
     """Reconstruct `slices` at once on one device, each exactly as if it were alone."""
     start, device = time.perf_counter(), pick_device(cfg.device)
-    with heap_kept(), torch.enable_grad():
+    with fitting():
         fits = [SliceFit(cfg, item, device, on_log) for item in slices]
-        if modules := [(fit.module, fit.task.fitted) for fit in fits if fit.module]:
-            trainer.run([m for m, _ in modules], [problem for _, problem in modules], device)
-        seconds = (time.perf_counter() - start) / len(fits)
-        return [fit.result(seconds) for fit in fits]
+        if any(fit.module for fit in fits):
+            trainer.run({fit.module: fit.task.fitted for fit in fits if fit.module}, device)
+        results = [fit.result() for fit in fits]
+    seconds = (time.perf_counter() - start) / len(slices)
+    return [replace(result, seconds=seconds) for result in results]
 
 
 class SliceFit:
-    """One slice on its way: its task, its estimate so far, and its curves."""
+    """One slice on its way: its task, its estimate `x` so far, and its curves."""
 
     def __init__(
         self, cfg: DictConfig, item: Slice | Picture, device: torch.device, on_log: OnLog | None
     ) -> None:
         self.cfg, self.device, self.on_log = cfg, device, on_log
         self.curves: list[dict[str, float]] = []
+        self.f: Estimator | None = None
         self.module: DeepImagePrior | None = None
-        self.feedback = cfg.input.name == "feedback"
+        self.uncertainty: Tensor | None = None
         self.stop = build(cfg.stop)
         if isinstance(item, Slice):
-            self.task, self.scorer = mri.prepare(cfg, item, self.stop.share, device)
+            self.task, self.scorer = mri.prepare(cfg, item, self.stop, device)
         else:
-            self.task, self.scorer = pictures.prepare(cfg, item, self.stop.share, device)
+            self.task, self.scorer = pictures.prepare(cfg, item, self.stop, device)
         task, problem = self.task, self.task.problem
         task.facts["noise_std"] = problem.noise_std * task.unit
         self.generator = seeds.generator(cfg.seed, task.name, "fit", device)
-        self.x = problem.A.adjoint(problem.y)
-        if not problem.y.any() or (cfg.data_consistency and task.facts["acceleration"] == 1):
-            task.notes.append("Nothing was missing from the samples, so nothing was fitted.")
+        complete = cfg.data_consistency and task.facts["acceleration"] == 1
+        self.idle = complete or not problem.y.any()
+        if self.idle:
+            cause = "Nothing was missing from the samples" if complete else "Every sample is zero"
+            task.notes.append(f"{cause}, so nothing was fitted.")
+            self.x = self.classical = problem.A.adjoint(problem.y)
             return
-        if cfg.solver.name != "none":
-            self.x, weight = build(cfg.solver)(task.fitted, self.generator)
-            task.facts |= {} if weight is None else {"weight": weight}
+        self.x = self.classical = self._solve(task.fitted)
         if cfg.arch.name != "none":
-            self.module = self._module()
+            self._set_up_network()
 
-    def _module(self) -> DeepImagePrior | None:
+    def _solve(self, problem: Problem) -> Tensor:
+        """The classical image. A solver chooses its weight only the first time."""
+        if self.cfg.solver.name == "none":
+            return problem.A.adjoint(problem.y)
+        facts = self.task.facts
+        chosen = {"weight": facts["weight"]} if "weight" in facts else {}
+        x, weight = build(self.cfg.solver, **chosen)(problem, self.generator)
+        facts |= {} if weight is None else {"weight": weight}
+        return x
+
+    def _set_up_network(self) -> None:
         cfg, task = self.cfg, self.task
         precision = pick_precision(cfg.precision, self.device)
         with seeds.globally(cfg.seed, task.name, "weights"):
-            f = make_estimator(cfg, task.fitted, self.x, precision)
+            f = make_estimator(cfg, task.fitted, self.classical, precision)
             task.facts["parameters"] = sum(p.numel() for p in f.parameters())
             task.facts["precision"] = str(precision).removeprefix("torch.")
             regularizers = [build(node) for node in cfg.reg.values()]
@@ -76,48 +95,45 @@ class SliceFit:
                 regularizer.attach(f.network)
                 if f.noise is not None:
                     f.noise = regularizer.first_input(f.noise)
-        classical, unit = self.x, task.unit
-        self._start(f.to(self.device))
-        if not cfg.steps:
-            return None
-        if task.held is not None:
-            self.stop.begin(task.problem.subset(task.held), classical * (unit / task.unit))
-        return DeepImagePrior(
-            f,
-            build(cfg.loss, without="sigma"),
-            regularizers,
-            self.stop,
-            partial(build, cfg.optimizer),
-            self.generator,
-            steps=cfg.steps,
-            lr=cfg.lr,
-            decay=cfg.lr_decay,
-            log_every=cfg.log_every,
-            observer=self._observe,
-        )
-
-    def _start(self, f: Estimator) -> None:
-        """Take the first output, and scale the data to it where the config says so."""
-        self.f = f
-        if not self.feedback:
+        self.f = f.to(self.device)
+        if not isinstance(f, Feedback):
             self.x = self._estimate()
-        if self.cfg.scaling == "output":
-            self.task.rescale(float(as_real(self.x).norm() / as_real(self.task.fitted.y).norm()))
-        self.first_residual = self.task.problem.residual(self.x)
+        if cfg.scaling == "output":
+            factor = float(as_real(self.x).norm() / as_real(task.fitted.y).norm())
+            task.rescale(factor)
+            self.classical = factor * self.classical
+        self.first_residual = task.problem.residual(self.x)
+        if task.held is not None:
+            self.stop.begin(task.problem.subset(task.held), self.classical)
+        if cfg.steps:
+            self.module = DeepImagePrior(
+                f,
+                build(cfg.loss, without="sigma"),
+                regularizers,
+                self.stop,
+                partial(build, cfg.optimizer),
+                self.generator,
+                steps=cfg.steps,
+                lr=cfg.lr,
+                decay=cfg.lr_decay,
+                log_every=cfg.log_every,
+                observer=self._observe,
+            )
 
     @torch.no_grad()
     def _estimate(self) -> Tensor:
         """Feedback's last iterations may use every sample, since they change no weight."""
-        problem = self.task.problem if self.feedback else self.task.fitted
+        assert self.f is not None
+        problem = self.task.problem if isinstance(self.f, Feedback) else self.task.fitted
         return self.f(problem.A, problem.y)
 
     def _observe(self, step: int, loss: float) -> None:
         assert self.module is not None
         if not math.isfinite(loss):
+            if not self.stop.rejects():
+                raise FitError(f"The fit diverged by step {step}: lower lr=.")
             self.module.finished = True
-            if self.stop.rejects():
-                return
-            raise FitError(f"The fit diverged by step {step}: lower lr=.")
+            return
         metrics = {"loss": loss}
         if self.scorer or self.module.finished:
             self.x = self._estimate()
@@ -128,22 +144,45 @@ class SliceFit:
         if self.on_log:
             self.on_log(Progress(self.task.name, step, self.cfg.steps, metrics))
 
-    def _check(self) -> None:
-        """A fit far worse than where it began, or than an empty image, has diverged."""
-        if not self.module:
-            return
-        slack = 2 if self.module.taken >= 100 else 20  # Adam's first steps overshoot
-        if self.stop.rejects():
-            self.x = build(self.cfg.solver)(self.task.problem, self.generator).x
-            self.task.notes.append(
+    def _check(self, steps: int) -> None:
+        """Refuse a fit far worse than where it began, or one that gives a flat image for signal."""
+        problem, slack = self.task.problem, 2 if steps >= SETTLED else 20
+        if not problem.residual(self.x) <= slack * max(1, self.first_residual):
+            raise FitError("The fit diverged: lower lr=.")
+        signal = as_real(problem.A.adjoint(problem.y)).std((1, 2)).max()
+        flat = as_real(self.x).std((1, 2)).max() < 1e-3 * signal
+        if flat and steps >= SETTLED and signal > 2 * problem.noise_std:
+            raise FitError("The fit collapsed to a flat image: lower lr=.")
+
+    def _again(self, problem: Problem) -> Tensor:
+        """This reconstruction of other samples, with what it has learnt."""
+        x = self._solve(problem)
+        return self.f.apply_to(problem, x) if isinstance(self.f, Feedback) else x
+
+    def _conclude(self) -> None:
+        """Check the fit, and estimate its error."""
+        task = self.task
+        if self.module and self.stop.rejects():
+            self.f, self.x = None, self._solve(task.problem)
+            task.notes.append(
                 "The network failed its check against held-out samples, so this is the classical "
                 f"({self.cfg.solver.name}) image."
             )
-        elif not self.task.problem.residual(self.x) <= slack * max(1, self.first_residual):
-            raise FitError("The fit diverged: lower lr=.")
+        elif self.module:
+            self._check(self.module.taken)
+        if not (self.cfg.uncertainty and isinstance(task, mri.MriTask)):
+            return
+        image = task.image(task.channels(self.x, consistent=True))
+        self.uncertainty = torch.zeros_like(image)
+        if not self.idle:
+            self.uncertainty = uncertainty(
+                task, self.x, self.classical, self._again, self.generator
+            )
+            error = self.uncertainty.square().mean().sqrt() / image.max()
+            task.facts["estimated_psnr"] = float(-20 * error.log10())
 
-    def result(self, seconds: float) -> Reconstruction:
-        self._check()
+    def result(self) -> Reconstruction:
+        self._conclude()
         task, scorer = self.task, self.scorer
         channels = task.channels(self.x, self.cfg.data_consistency)
         phased = task.complex_image(channels)
@@ -157,8 +196,8 @@ class SliceFit:
             zero_filled=saved(task.image(task.zero_filled())),
             mask=task.problem.mask.cpu().numpy(),
             steps=self.module.taken if self.module else 0,
-            seconds=seconds,
             complex_image=None if phased is None else saved(phased),
+            uncertainty=None if self.uncertainty is None else saved(self.uncertainty),
             reference=saved(scorer.image, scorer.unit) if scorer else None,
             scores=scorer.final(channels) if scorer else {},
             zero_filled_scores=scorer.final(task.zero_filled()) if scorer else {},

@@ -36,7 +36,20 @@ def pick_precision(name: str, device: torch.device) -> torch.dtype:
 
 
 @contextmanager
-def heap_kept() -> Iterator[None]:
+def fitting() -> Iterator[None]:
+    """torch as a fit needs it, whatever the caller had set: float32 is float32, not TF32."""
+    dtype = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    cudnn = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+    try:
+        with _heap_kept(), cudnn, torch.inference_mode(False), torch.enable_grad():
+            yield
+    finally:
+        torch.set_default_dtype(dtype)
+
+
+@contextmanager
+def _heap_kept() -> Iterator[None]:
     """Have glibc reuse freed activations, where it would map and zero fresh pages at each step."""
     if platform.libc_ver()[0] != "glibc":
         yield

@@ -24,7 +24,7 @@ class DeepImagePrior(LightningModule):
 
     Its dataset is one slice's `Problem`, once for each step. The rate falls linearly to zero over
     the last `decay` share of the steps. `observer` gets the step and the loss at each logged step.
-    Between those nothing is read back from the device, so that on CUDA a step is one graph.
+    A step reads nothing back from the device, so that on CUDA it is one graph.
     """
 
     def __init__(
@@ -57,6 +57,10 @@ class DeepImagePrior(LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.optimizer
+
+    def release(self) -> None:
+        """Destroy the graph now: the garbage collector might do so while another is captured."""
+        self._graph = None
 
     def step(self, problem: Problem) -> None:
         """One update. All state changes in place, where a captured graph expects it."""

@@ -10,13 +10,14 @@ from dipexp.coils.models import CoilModel, GivenMaps
 from dipexp.coils.noise import noise_std
 from dipexp.data.slice import Slice
 from dipexp.errors import DataError
-from dipexp.masks import hold_out
-from dipexp.operators import FourierSampling, centred, fft2c, ifft2c, rss
+from dipexp.masks import hold_out, radius
+from dipexp.operators import FourierSampling, Sensitivities, centred, fft2c, ifft2c, rss
 from dipexp.problem import Problem, white_noise
 from dipexp.recon import seeds
 from dipexp.recon.build import build
 from dipexp.recon.scoring import Scorer
 from dipexp.recon.task import Task
+from dipexp.stopping import Stop
 
 NOISE_FLOOR = 1e-6
 """Relative to the image's peak: what single precision leaves in a scan without noise."""
@@ -30,12 +31,16 @@ def unit_peak(kspace: Tensor) -> tuple[Tensor, float]:
     return kspace / peak, largest * peak
 
 
+def _outer(mask: Tensor) -> Tensor:
+    """The outermost samples, which calibration can best do without."""
+    distance = radius(torch.ones_like(mask))
+    return mask & (distance >= distance[mask].quantile(0.9))
+
+
 class MriTask(Task):
     """Built from the `measured` slice alone, which holds nothing but what was acquired."""
 
-    def __init__(
-        self, cfg: DictConfig, measured: Slice, held_share: float, device: torch.device
-    ) -> None:
+    def __init__(self, cfg: DictConfig, measured: Slice, stop: Stop, device: torch.device) -> None:
         super().__init__(measured.name)
         kspace, mask, self.support = (
             torch.tensor(a, device=device)
@@ -49,9 +54,12 @@ class MriTask(Task):
             build(cfg.coils) if measured.maps is None else GivenMaps(torch.tensor(measured.maps))
         )
         seen = mask
-        if held_share:
+        if stop.share:
             generator = seeds.generator(cfg.seed, self.name, "held out", device)
-            self.held = hold_out(mask & ~coils.needs(mask), held_share, generator)
+            spare = mask & ~coils.needs(mask)
+            self.held = hold_out(
+                spare if spare.any() else _outer(mask), stop.share, generator, stop.block
+            )
             seen = mask & ~self.held
         scaled, self.unit = unit_peak(kspace * seen)
 
@@ -66,9 +74,17 @@ class MriTask(Task):
             noise = measured.noise_std / self.unit
         y = (kspace[:, mask].to(torch.cdouble) / self.unit).to(torch.cfloat)
         self.problem = Problem(FourierSampling(mask), S, y, max(noise, NOISE_FLOOR))
+        self.by_maps = isinstance(S, Sensitivities) and not cfg.data_consistency
+
+    def alike(self, coils: Tensor) -> Tensor:
+        """What the maps keep of coil images, if the result is no more than that."""
+        S = self.problem.S
+        return S.apply(S.adjoint(coils)) if self.by_maps else coils
 
     def channels(self, x: Tensor, consistent: bool) -> Tensor:
-        coils = super().channels(x, consistent)
+        return self.unpadded(super().channels(x, consistent))
+
+    def unpadded(self, coils: Tensor) -> Tensor:
         return ifft2c(fft2c(coils) * self.support) if self.padded else coils
 
     def image(self, channels: Tensor) -> Tensor:
@@ -82,11 +98,11 @@ class MriTask(Task):
         return torch.polar(rss(coils), torch.einsum("c,cij->ij", virtual.conj(), coils).angle())
 
     def zero_filled(self) -> Tensor:
-        return self.problem.M.adjoint(self.problem.y)
+        return self.alike(self.problem.M.adjoint(self.problem.y))
 
 
 def prepare(
-    cfg: DictConfig, scan: Slice, held_share: float, device: torch.device
+    cfg: DictConfig, scan: Slice, stop: Stop, device: torch.device
 ) -> tuple[Task, Scorer | None]:
     """Undersample a fully sampled slice and keep it for scoring; take any other as acquired."""
     simulated = scan.fully_sampled and cfg.mask.name != "none"
@@ -106,7 +122,7 @@ def prepare(
     measured = replace(
         scan, kspace=kspace.numpy(), acquired=mask.numpy(), noise_std=noise, data_range=None
     )
-    task = MriTask(cfg, measured, held_share, device)
+    task = MriTask(cfg, measured, stop, device)
     rate = f"{task.facts['acceleration']:.2f}x"
     if not simulated:
         state = "fully sampled" if scan.fully_sampled else f"undersampled {rate}"
@@ -114,7 +130,9 @@ def prepare(
         return task, None
     task.notes.insert(0, f"Fully sampled: undersampled {rate} here, and scored against itself.")
     data_range = scan.data_range / peak if scan.data_range else None
-    return task, Scorer(task, ifft2c(truth.to(device)), peak, data_range)
+    if task.by_maps:
+        task.notes.append("The image and its reference are both combined by the coil maps.")
+    return task, Scorer(task, task.alike(ifft2c(truth.to(device))), peak, data_range)
 
 
 def _mask(cfg: DictConfig, scan: Slice) -> Tensor:

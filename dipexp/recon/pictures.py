@@ -1,5 +1,7 @@
 """An ordinary picture as a task: denoising, inpainting and deblurring."""
 
+from dataclasses import replace
+
 import torch
 from omegaconf import DictConfig
 from torch import Tensor
@@ -12,16 +14,17 @@ from dipexp.problem import Problem, white_noise
 from dipexp.recon import seeds
 from dipexp.recon.scoring import Scorer
 from dipexp.recon.task import Task
+from dipexp.stopping import Stop
 
 MEDIAN_OF_NORMAL = 0.6745
+PAINT_SPREAD = 6 / 255
 
 
 class PictureTask(Task):
     def __init__(self, name: str, M: Operator, y: Tensor, sigma: float | None) -> None:
         super().__init__(name)
         self.problem, self.unit = Problem(M, Identity(M.size), y, 0.0), 1.0
-        noise = self._noise_std() if sigma is None else sigma
-        self.problem = Problem(M, self.problem.S, y, max(noise, 1e-4))
+        self.problem = replace(self.problem, noise_std=max(sigma or self._noise_std(), 1e-4))
         self.facts["acceleration"] = self.problem.mask.numel() / int(self.problem.mask.sum())
 
     def _noise_std(self) -> float:
@@ -31,15 +34,22 @@ class PictureTask(Task):
         return float(details.nanmedian().nan_to_num()) / MEDIAN_OF_NORMAL
 
     def image(self, channels: Tensor) -> Tensor:
-        return channels.clamp(0, 1).squeeze(0)
+        return channels.clamp(0, 1 / self.unit).squeeze(0)
 
     def zero_filled(self) -> Tensor:
         M, y = self.problem.M, self.problem.y
         return M.adjoint(y) if isinstance(M, Sampling) else y
 
 
+def _intact(hidden: Tensor) -> bool:
+    """Painted-out pixels (channel, pixel) are nearly all of one colour, even in a JPEG file."""
+    if not hidden.numel():
+        return False
+    return float((hidden - hidden.median(1, True).values).abs().median()) > PAINT_SPREAD
+
+
 def prepare(
-    cfg: DictConfig, picture: Picture, held_share: float, device: torch.device
+    cfg: DictConfig, picture: Picture, stop: Stop, device: torch.device
 ) -> tuple[Task, Scorer | None]:
     """Degrade a picture and keep it for scoring; under `mask=none`, take it as already degraded."""
     truth = torch.tensor(picture.pixels, device=device)
@@ -54,8 +64,7 @@ def prepare(
             known = torch.rand(size, generator=generator).to(device) >= cfg.task.missing
         else:
             known = torch.tensor(picture.mask, device=device)
-            hidden = truth[:, ~known]
-            simulated = not (hidden == hidden[:, :1]).all()  # else they are painted out
+            simulated = _intact(truth[:, ~known]) if cfg.task.intact == "auto" else cfg.task.intact
         if not known.any():
             raise DataError(f"The mask leaves no pixel of {picture.name} known.")
         M = Sampling(known)
@@ -68,11 +77,13 @@ def prepare(
         )
 
     task = PictureTask(picture.name, M, y, cfg.loss.get("sigma"))
-    if held_share:
+    if stop.share:
         generator = seeds.generator(cfg.seed, picture.name, "held out", device)
-        task.held = hold_out(task.problem.mask, held_share, generator)
+        task.held = hold_out(task.problem.mask, stop.share, generator, stop.block)
     if not simulated:
         task.notes.append("Restored as given, so there is no score.")
         return task, None
     task.notes.append("Degraded here, and scored against the original.")
+    if picture.mask is not None and cfg.task.get("intact") == "auto":
+        task.notes.append("If the picture is damaged under its mask, type task.intact=false.")
     return task, Scorer(task, truth, 1.0, 1.0)

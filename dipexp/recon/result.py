@@ -29,7 +29,7 @@ class Reconstruction:
     mask: NDArray[np.bool_]
     """(row, column): the samples that the reconstruction saw."""
     steps: int
-    seconds: float
+    seconds: float = 0.0
     complex_image: NDArray[np.complex64] | None = None
     """`image` with its phase; None for a picture."""
     uncertainty: NDArray[np.float32] | None = None

@@ -17,10 +17,11 @@ from dipexp.errors import DataError, FitError
 from dipexp.operators import as_real, ifft2c
 from dipexp.recon import mri, seeds
 from dipexp.recon.build import load_weights, make_estimator
-from dipexp.recon.hardware import heap_kept, pick_device, pick_precision
+from dipexp.recon.hardware import fitting, pick_device, pick_precision
 from dipexp.recon.scoring import Scorer
 from dipexp.recon.task import Task
 from dipexp.recon.trainer import quiet_trainer
+from dipexp.stopping import Stop
 
 Place = tuple[Scan, int]
 Example = tuple[Task, Scorer, Tensor]
@@ -62,10 +63,11 @@ class Supervised(LightningModule):
     def _example(self, place: Place) -> Example:
         scan = place[0][place[1]]
         assert isinstance(scan, Slice)
-        task, scorer = mri.prepare(self.cfg, scan, 0, self.target_device)
-        if scorer is None:
-            raise DataError(f"{scan.name} is not fully sampled, so it cannot be trained on.")
-        coils = ifft2c(torch.tensor(scan.kspace, device=self.target_device).to(torch.cdouble) / task.unit)
+        task, scorer = mri.prepare(self.cfg, scan, Stop(), self.target_device)
+        assert scorer is not None
+        coils = ifft2c(
+            torch.tensor(scan.kspace, device=self.target_device).to(torch.cdouble) / task.unit
+        )
         truth = task.problem.S.adjoint(coils.to(torch.cfloat))
         if len(truth) != getattr(self, "channels", len(truth)):
             raise DataError(
@@ -131,5 +133,5 @@ class Supervised(LightningModule):
         self.adam.load_state_dict(self.adam.state_dict() | {"state": state})
 
     def train_to_the_end(self) -> None:
-        with heap_kept(), quiet_trainer(self.target_device, max_epochs=1) as trainer:
+        with fitting(), quiet_trainer(self.target_device, max_epochs=1) as trainer:
             trainer.fit(self, self._order())

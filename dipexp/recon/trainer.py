@@ -3,7 +3,7 @@
 import logging
 import signal
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import repeat
 from typing import Any
@@ -11,22 +11,24 @@ from typing import Any
 import torch
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment
-from torch import nn
 
 from dipexp.problem import Problem
 from dipexp.recon.module import DeepImagePrior
 
 
+Fits = dict[DeepImagePrior, Problem]
+
+
 class Together(LightningModule):
     """Independent reconstructions stepped in turn. On CUDA each has a stream, so they overlap."""
 
-    def __init__(self, fits: Sequence[DeepImagePrior]) -> None:
+    def __init__(self, fits: Iterable[DeepImagePrior]) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.fits, self.children_ = list(fits), nn.ModuleList(fits)
+        self.fits = list(fits)  # no submodules, which Lightning would move to the CPU at the end
 
-    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        return [fit.configure_optimizers() for fit in self.fits]
+    def configure_optimizers(self) -> None:
+        """Each fit steps its own."""
 
     def transfer_batch_to_device(self, batch: Any, *_: Any, **__: Any) -> Any:
         return batch  # problems are made on the device
@@ -38,12 +40,16 @@ class Together(LightningModule):
         self.trainer.should_stop = all(fit.finished for fit in self.fits)
 
 
-def run(fits: Sequence[DeepImagePrior], problems: Sequence[Problem], device: torch.device) -> None:
+def run(fits: Fits, device: torch.device) -> None:
     """Fit each module to its problem, as one epoch."""
-    with quiet_trainer(device, max_epochs=1) as trainer:
-        trainer.fit(Together(fits), repeat(list(problems), max(fit.steps for fit in fits)))
-    if device.type == "cuda":
-        torch.cuda.synchronize(device)
+    try:
+        with quiet_trainer(device, max_epochs=1) as trainer:
+            trainer.fit(Together(fits), repeat(list(fits.values()), max(fit.steps for fit in fits)))
+    finally:
+        if device.type == "cuda":
+            torch.cuda.synchronize(device)
+        for fit in fits:
+            fit.release()
 
 
 @contextmanager
@@ -53,10 +59,8 @@ def quiet_trainer(device: torch.device, **settings: Any) -> Iterator[Trainer]:
     level, on_interrupt = logger.level, signal.getsignal(signal.SIGINT)
     logger.setLevel(logging.ERROR)
     try:
-        with (
-            warnings.catch_warnings(),
-            torch.backends.cudnn.flags(enabled=True, deterministic=True),
-        ):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*capturable=True")  # said of the warm-up steps
             warnings.filterwarnings("ignore", module="lightning")
             yield Trainer(
                 accelerator=device.type,

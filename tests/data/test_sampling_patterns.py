@@ -5,6 +5,7 @@ from scan_files import assert_close, config, read, rss, save, to_image, to_kspac
 
 from dipexp.data import from_array, scan
 from dipexp.data.sampling import calibration_size
+from dipexp.data.simulate import simulate
 from dipexp.errors import DataError
 
 KSPACE = volume(1, 4, (48, 64))[0]
@@ -214,14 +215,16 @@ def test_compression_keeps_the_image_and_mixes_the_maps_alike(tmp_path):
 
 @pytest.mark.parametrize("name", ["equispaced", "random", "variable_density_2d"])
 @pytest.mark.parametrize("acceleration", [2, 4, 8])
-def test_compression_never_sees_what_a_mask_leaves_out(name, acceleration):
+@pytest.mark.parametrize("size", [(48, 64), (40, 900)])
+def test_compression_never_sees_what_a_mask_leaves_out(name, acceleration, size):
     import torch
 
     from dipexp import masks
 
-    support, generator = torch.ones(48, 64, dtype=torch.bool), torch.Generator().manual_seed(0)
+    support, generator = torch.ones(size, dtype=torch.bool), torch.Generator().manual_seed(0)
     mask = getattr(masks, name)(support, generator, acceleration, None).numpy()
     cfg = config(compress=2, domain="kspace")
     cfg["mask"] = {"name": name, "acceleration": acceleration, "center_lines": None}
-    clean, spoilt = (from_array(k, cfg)[0].kspace for k in (KSPACE, np.where(mask, KSPACE, 1e6)))
+    kspace = simulate(size=size, coils=4)
+    clean, spoilt = (from_array(k, cfg)[0].kspace for k in (kspace, np.where(mask, kspace, 1e6)))
     np.testing.assert_array_equal(clean[:, mask], spoilt[:, mask])

@@ -99,5 +99,10 @@ def test_total_variation_denoises_as_scikit_image_does():
 
 def test_the_wavelet_transform_inverts_and_its_threshold_is_soft():
     x = torch.randn(2, 13, 9, dtype=torch.cfloat)
-    torch.testing.assert_close(Wavelet(None, 5).prox(0.0)(x), x)
+    torch.testing.assert_close(Wavelet(None, 5).denoise(x, 0.0), x)
     torch.testing.assert_close(shrink(x.real, 0.3), torch.nn.functional.softshrink(x.real, 0.3))
+
+
+def test_total_variation_stays_stable_without_maps(fit):
+    result = fit("recipe=tv data.size=[65,48] mask.center_lines=4")
+    assert result.scores["psnr"] > result.zero_filled_scores["psnr"] - 0.5

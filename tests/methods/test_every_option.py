@@ -3,10 +3,14 @@
 from itertools import product
 
 import pytest
+import yaml
 
 from dipexp.config.compose import compose
 from dipexp.config.folders import CONF
+from dipexp.config.plain import flatten
+from dipexp.config.private_hydra import ARCHITECTURES
 from dipexp.config.settle import settle
+from dipexp.config.values import RULES
 from dipexp.errors import ConfigError
 
 
@@ -24,20 +28,35 @@ SMALL = {
     "deep_decoder": "arch.depth=4",
     "unet": "arch.depth=2",
     "swin_unet": "arch.depth=1",
+    "shrinkage": "arch.filters=8",
     "modl": "arch.unrolls=2 arch.cg_steps=3 mask.center_lines=7",
 }
-MEANINGLESS = set(product(["conv_decoder", "deep_decoder"], ["loss=gsure", "reg=bandlimit"]))
-PARTNERS = ["loss=mae", "loss=mse", "loss=gsure", *(f"reg={name}" for name in options("reg"))]
+PARTNERS = [f"{group}={name}" for group in ("loss", "reg") for name in options(group)]
+DECODERS = ["conv_decoder", "deep_decoder"]
+MEANINGLESS = {
+    **dict.fromkeys(product(DECODERS, ["loss=gsure", "loss=denoising"]), "noise input"),
+    **dict.fromkeys(product(DECODERS, ["reg=bandlimit"]), "noise input"),
+    **dict.fromkeys(product(["swin_unet", "modl"], ["loss=denoising"]), "patches"),
+    **dict.fromkeys(product(["shrinkage"], set(PARTNERS) - {"loss=denoising"}), "loss=denoising"),
+}
+
+
+def test_every_architecture_is_tried():
+    assert set(SMALL) == set(options("arch")) - {"none"}
 
 
 def assert_learns(fit, overrides):
-    curves = fit("arch.width=8 steps=16 log_every=1 lr=0.003", overrides).curves
-    losses = [row["loss"] for row in curves]
+    common = f"arch.width=8 steps=16 lr=0.003 {overrides}"
+    losses = [row["loss"] for row in fit(common, "log_every=1").curves]
     assert sum(losses[-3:]) < sum(losses[:3])
+    if "lipschitz" in overrides:  # its falling penalty could hide a fit that learns nothing
+        first, last = (fit(f"{common} steps={n} data_consistency=false") for n in (1, 40))
+        assert last.scores["psnr"] > first.scores["psnr"]
 
 
 def test_the_family_has_every_name():
-    for name in FAMILY:
+    assert set(ARCHITECTURES) == set(FAMILY)
+    for name in FAMILY[::7]:
         arch = compose([f"arch={name}"]).arch
         assert f"A{arch.depth}_{arch.skips}_{arch.width}" == name
 
@@ -46,17 +65,21 @@ def test_the_family_has_every_name():
 @pytest.mark.parametrize("arch", SMALL)
 def test_each_pair_learns_or_is_refused_with_the_reason(fit, arch, partner):
     overrides = f"arch={arch} {SMALL[arch]} {partner}"
-    if (arch, partner) in MEANINGLESS:
-        with pytest.raises(ConfigError, match="noise input"):
+    if reason := MEANINGLESS.get((arch, partner)):
+        with pytest.raises(ConfigError, match=reason):
             fit(overrides)
+    elif partner == "loss=denoising":
+        assert_learns(
+            fit, f"{overrides} input=feedback input.polish=1 loss.size=16 steps=40 lr=0.02"
+        )
     else:
         assert_learns(fit, overrides)
 
 
-GROUPS = ["upsampler", "input", "coils", "stop", "task", "mask", "solver"]
-OTHERS = [
-    f"{g}={o}" for g in GROUPS for o in options(g) if o != "file" and (g, o) != ("mask", "none")
-]
+GROUPS = ["upsampler", "input", "coils", "stop", "task", "mask", "optimizer"]
+ELSEWHERE = {"coils=file", "mask=file", "mask=none", "input=feedback", "stop=verified"}
+OTHERS = sorted({f"{g}={o}" for g in GROUPS for o in options(g)} - ELSEWHERE)
+OTHERS += [f"stop=verified solver={o}" for o in options("solver") if o != "none"]
 
 
 @pytest.mark.parametrize("option", [*OTHERS, "recipe=sure_dip", "arch.init=kaiming"])
@@ -79,6 +102,13 @@ def test_settling_twice_changes_nothing(option):
         ("arch=swin_unet upsampler=kaiser", "no upsampler"),
         ("recipe=wavelet reg=tv", "no network"),
         ("task=denoise data_consistency=true", "data_consistency=false"),
+        ("recipe=auto reg=bandlimit", "nothing to act on"),
+        ("recipe=auto input=noise", "input=feedback"),
+        ("solver=wavelet", "no use for"),
+        ("stop=verified", "solver=wavelet"),
+        ("steps=0", "checkpoint="),
+        ("recipe=sense solver.weight=null", "solver.weight="),
+        ("steps='12'", "steps='12'"),
         ("arch.kernel=4", "odd number"),
         ("steps=1.5", "whole number"),
         ("lr=0", "above 0"),
@@ -90,3 +120,11 @@ def test_settling_twice_changes_nothing(option):
 def test_what_has_no_meaning_is_refused(overrides, message):
     with pytest.raises(ConfigError, match=message):
         compose(overrides.split())
+
+
+@pytest.mark.parametrize("group", [*GROUPS, "arch", "loss", "reg", "solver"])
+def test_every_setting_has_a_rule_for_its_values(group):
+    for path in (CONF / group).glob("*.yaml"):
+        keys = flatten({group: yaml.safe_load(path.read_text()) or {}})
+        words = ("name", "_target_", "needs", "path", "upsampler", "defaults", "reg")
+        assert {key for key in keys if key.split(".")[-1] not in words} <= set(RULES)

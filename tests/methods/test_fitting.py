@@ -9,12 +9,14 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from dipexp.errors import FitError
+from dipexp.operators import ifft2c
 from dipexp.recon.fit import SliceFit, fit_slices
 
 PAPER = "arch.width=8 reg=bandlimit steps=8"
 SURE = "recipe=sure_dip arch.width=4 steps=4 mask.center_lines=7"
 WAVELET = "recipe=wavelet solver.steps=20 mask.center_lines=7"
-METHODS = [PAPER, SURE, WAVELET]
+AUTO = "recipe=auto steps=6 loss.size=12 solver.steps=10 input.polish=2 mask.center_lines=7"
+METHODS = [PAPER, SURE, WAVELET, AUTO]
 
 
 def numpy_rss(kspace):
@@ -119,10 +121,28 @@ def test_slices_of_zeros_or_only_noise_finish(toy, method, level):
     assert result.image.any() == bool(level)
 
 
-@pytest.mark.parametrize("lr", [100, 1e30])
-def test_a_diverged_fit_has_no_result(fit, lr):
-    with pytest.raises(FitError, match="diverged"):
-        fit(PAPER, f"lr={lr}")
+@pytest.mark.parametrize("rate", ["lr=100", "lr=1e30", "lr=1 steps=100 reg=none"])
+def test_a_diverged_or_collapsed_fit_has_no_result(fit, rate):
+    with pytest.raises(FitError, match="lower lr="):
+        fit(PAPER, rate)
+
+
+def test_an_image_combined_by_maps_is_scored_against_a_reference_combined_alike(toy):
+    fit = SliceFit(*toy(SURE, "data.size=[64,64] data.coils=6"), torch.device("cpu"), None)
+    truth = ifft2c(torch.tensor(toy("data.size=[64,64] data.coils=6")[1].kspace)) / fit.task.unit
+    perfect = fit.task.channels(fit.task.problem.S.adjoint(truth), consistent=False)
+    assert fit.scorer.final(perfect)["ssim"] > 0.9999
+
+
+def test_a_mask_that_is_all_centre_still_has_samples_to_hold_out(fit):
+    result = fit(PAPER, "coils=espirit stop=self_validation mask.center_lines=9")
+    assert np.isfinite(result.scores["psnr"])
+
+
+def test_the_rate_falls_to_zero_over_the_last_steps(toy):
+    fit = SliceFit(*toy(PAPER, "lr=0.01 lr_decay=0.5"), torch.device("cpu"), None)
+    rates = [fit.module.step(fit.task.fitted) or float(fit.module.rate) for _ in range(8)]
+    assert rates == pytest.approx([0.01] * 5 + [0.0075, 0.005, 0.0025])
 
 
 @pytest.mark.parametrize("method", [PAPER + " input=adjoint_noise", SURE])
@@ -170,6 +190,7 @@ STEPS = [
     "recipe=sure_dip mask.center_lines=7",
     "arch=modl arch.unrolls=2 loss=gsure mask.center_lines=7",
     "task=inpaint",
+    AUTO,
 ]
 
 
@@ -177,7 +198,6 @@ STEPS = [
 def test_a_step_never_waits_on_the_host(toy, method):
     fit = SliceFit(*toy(method, "arch.width=8"), torch.device("cpu"), None)
     problem = fit.task.fitted
-    fit.module.configure_optimizers()
     fit.module.step(problem)
     with NoWaiting():
         fit.module.step(problem)
@@ -194,3 +214,10 @@ def test_captured_steps_equal_eager_ones_alone_and_together(toy, method, monkeyp
     (eager,) = fit_slices(cfg, [scan])
     for result in together:
         np.testing.assert_allclose(result.image, eager.image, atol=0.01 * eager.image.max())
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("method", STEPS)
+def test_one_seed_gives_one_result_on_a_gpu(fit, method):
+    first, again = (fit(method, "arch.width=8 steps=12 device=cuda").image for _ in range(2))
+    np.testing.assert_array_equal(first, again)

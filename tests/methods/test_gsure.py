@@ -16,7 +16,7 @@ from dipexp.solvers import shrink
 
 def gaps(f, problem, x, s, draws):
     """GSURE less the true projected error for each draw, that error, and the data term alone."""
-    loss, A, generator = GSURE(0.5, 0.1, 6), problem.A, torch.Generator().manual_seed(0)
+    loss, A, generator = GSURE(0.5, 0.1, 6, floor=True), problem.A, torch.Generator().manual_seed(0)
     rows = []
     with torch.no_grad():
         for _ in range(draws):
@@ -58,7 +58,6 @@ def test_gsure_is_unbiased_for_a_fitted_network(toy, precision):
     )
     fit = SliceFit(cfg, scan, torch.device("cpu"), None)
     problem = fit.task.problem
-    fit.module.configure_optimizers()
     for _ in range(150):
         fit.module.step(problem)
     x = fit.module.f(problem.A, problem.y).detach()
@@ -80,3 +79,9 @@ def test_a_given_noise_level_is_in_the_units_of_the_added_noise(toy):
     estimated = fit_slices(cfg, [scan])[0].facts["noise_std"]
     cfg.loss.sigma = 0.1
     assert fit_slices(cfg, [scan])[0].facts["noise_std"] == pytest.approx(estimated, rel=0.15)
+
+
+def test_the_floor_keeps_a_long_fit_from_ruining_the_image(fit):
+    long = "task=denoise data.size=[24,24] loss=gsure arch.width=16 steps=250"
+    kept, ruined = (fit(long, f"loss.floor={floor}").scores["psnr"] for floor in (True, False))
+    assert kept > ruined + 2

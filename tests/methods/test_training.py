@@ -108,3 +108,15 @@ def test_a_checkpoint_cannot_name_the_code_that_loads_it(checkpoint, tmp_path):
     checkpoints.save(tmp_path / "edited.ckpt", about, {})
     with pytest.raises(ConfigError, match="your own arch=mine"):
         compose([f"checkpoint={tmp_path / 'edited.ckpt'}"])
+
+
+@pytest.mark.parametrize("choice", ["arch=swin_unet", "arch.width=7", "recipe=wavelet"])
+def test_a_checkpoint_never_silently_replaces_a_chosen_network(checkpoint, choice):
+    with pytest.raises(ConfigError, match="checkpoint decides"):
+        compose([f"checkpoint={checkpoint}", choice])
+
+
+@pytest.mark.parametrize("choice", ["loss=mse", "optimizer=muon", "lr_decay=0.5", "mask=none"])
+def test_training_refuses_what_it_would_ignore(choice):
+    with pytest.raises(ConfigError, match="Training"):
+        compose([choice], "train")

@@ -1,0 +1,4 @@
+name: quick_wavelet
+_target_: dipexp.solvers.Wavelet
+weight: 0.002
+steps: 40

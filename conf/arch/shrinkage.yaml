@@ -3,5 +3,5 @@ _target_: dipexp.networks.Shrinkage
 needs: feedback
 filters: 64
 depth: 2
-width: 48
+width: 64
 kernel: 3

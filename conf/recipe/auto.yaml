@@ -1,5 +1,6 @@
 # @package _global_
 defaults:
+  - override /coils: espirit
   - override /solver: wavelet
   - override /arch: shrinkage
   - override /input: feedback
@@ -7,8 +8,8 @@ defaults:
   - override /optimizer: muon
   - override /stop: verified
 recipe: auto
-steps: 240
-lr: 0.012
+steps: 600
+lr: 0.018
 lr_decay: 0.5
 uncertainty: true
-log_every: 200
+log_every: 100

@@ -1,10 +1,11 @@
 # @package _global_
 # recipe=auto, cut short.
 defaults:
+  - override /coils: espirit
   - override /solver: quick_wavelet
-  - override /arch: shrinkage
+  - override /arch: quick_shrinkage
   - override /input: feedback
-  - override /loss: denoising
+  - override /loss: quick_denoising
   - override /optimizer: muon
   - override /stop: verified
 recipe: fast

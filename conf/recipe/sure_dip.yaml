@@ -1,5 +1,6 @@
 # @package _global_
 defaults:
+  - override /coils: espirit
   - override /arch: unet
   - override /loss: gsure
 recipe: sure_dip

@@ -43,7 +43,7 @@ def _fill_in(cfg: DictConfig) -> None:
     if cfg.input.channels == "auto":
         cfg.input.channels = cfg.arch.get("width", 32)
     if cfg.coils.name == "auto":
-        mapped = cfg.arch.name == "modl" or cfg.input.name == "feedback" or cfg.recipe == "sure_dip"
+        mapped = cfg.arch.name == "modl" or cfg.input.name == "feedback"
         _choose(cfg, "coils", "espirit" if mri and mapped else "per_coil")
     if cfg.stop.name == "auto":
         fits_noise = cfg.task.name in ("denoise", "deblur") and cfg.input.name == "noise"

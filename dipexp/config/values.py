@@ -106,6 +106,7 @@ RULES = {
     "optimizer.momentum": SHARE,
     "loss.patches": whole(1, 4096),
     "loss.size": whole(4, 1024),
+    "loss.zoom": RANGE,
     "loss.turn": FLAG,
     "loss.sigma": either(POSITIVE, NULL),
     "loss.floor": FLAG,

@@ -60,6 +60,7 @@ class Feedback(Estimator):
         if phase_blur is not None and start.is_complex():
             self.phase = torch.polar(self.phase.real, smooth(start, phase_blur).angle())
         self.inside = problem.S.normal(torch.ones_like(start)).real > 0.5
+        self.u = problem.A.adjoint(problem.y)
 
     def denoise(self, v: Tensor, level: Tensor, A: Operator) -> Tensor:
         """D, for images (image, row, column) that have had their phase taken out."""
@@ -78,7 +79,7 @@ class Feedback(Estimator):
     def advance(self, problem: Problem, progress: Tensor, generator: Generator) -> None:
         share = (progress - self.warm_up) / (1 - self.warm_up)
         self.level.copy_(self.first * (self.last / self.first) ** share.clamp(min=0))
-        x = self.iterate(self.x, problem.A, problem.A.adjoint(problem.y), generator)
+        x = self.iterate(self.x, problem.A, self.u, generator)
         self.x.copy_(torch.where(share > 0, x, self.x))
         self.teacher.lerp_(self.x, 1 - self.MEMORY)
 

@@ -1,6 +1,7 @@
 """Learning to denoise from the scan's own estimate."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
@@ -15,15 +16,17 @@ from dipexp.problem import Estimate, Problem, white_noise
 class Denoising(Loss):
     """|D(t + s noise; s) - t|^2 / s, over `patches` patches t of the estimate, `size` pixels wide.
 
-    Patches are turned, mirrored and zoomed at random. What undersampling leaves in an image has
-    one direction and anatomy has all, so D learns the anatomy and not the artefacts.
+    Patches are turned and mirrored at random. What undersampling leaves in an image has one
+    direction and anatomy has all, so D learns the anatomy and not the artefacts. They are also
+    shrunk by a factor from the range `zoom`, which gives them the fine detail that t still lacks.
     """
 
     BELOW_LAST, ABOVE_FIRST = 0.6, 1.7
-    ZOOM, GAIN, REACH = (0.25, 1.0), (0.6, 1.4), 0.7
+    GAIN, REACH = (0.6, 1.4), 0.7
 
-    def __init__(self, patches: int, size: int, turn: bool) -> None:
+    def __init__(self, patches: int, size: int, turn: bool, zoom: Sequence[float]) -> None:
         self.patches, self.size, self.turn = patches, size, turn
+        self.log_zoom = [math.log(factor) for factor in zoom]
 
     def __call__(self, f: Estimate, problem: Problem, generator: Generator) -> Misfit:
         assert isinstance(f, Feedback)
@@ -45,7 +48,8 @@ class Denoising(Loss):
         # Places are complex numbers, so that one product turns and zooms.
         axis = torch.arange(self.size, device=images.device) - self.size / 2
         square = axis * uniform(-1, 1).sign() + 1j * axis[:, None]
-        places = square * torch.polar(uniform(*self.ZOOM).exp(), self.turn * uniform(0, math.tau))
+        zoom = uniform(*self.log_zoom).exp()
+        places = square * torch.polar(zoom, self.turn * uniform(0, math.tau))
         rows, columns = images.shape[-2:]
         across = 2 * places.real / columns + uniform(-self.REACH, self.REACH)
         down = 2 * places.imag / rows + uniform(-self.REACH, self.REACH)

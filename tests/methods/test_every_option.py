@@ -15,7 +15,9 @@ from dipexp.errors import ConfigError
 
 
 def options(group):
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+    """Less the `quick_` ones, which are others with smaller settings."""
+    names = (path.stem for path in (CONF / group).glob("*.yaml"))
+    return sorted(name for name in names if not name.startswith("quick_"))
 
 
 FAMILY = [

@@ -28,6 +28,7 @@ FILES = {
     "fig10": (27, "arch.depth=8 arch.width=4 seed=0"),
     "fig13": (4, "arch.width=4"),
     "fig15": (3, "arch.width=8"),
+    "auto": (12, "arch.width=4 loss.patches=2 solver.steps=5 input.polish=1"),
     "sure_fig2": (8, "mask=random arch.width=4 arch.unrolls=2"),
     "sure_fig3": (10, "mask=variable_density_2d arch.width=4 arch.unrolls=2"),
 }

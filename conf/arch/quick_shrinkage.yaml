@@ -1,0 +1,3 @@
+defaults: [shrinkage, _self_]
+name: quick_shrinkage
+width: 32

@@ -1,0 +1,3 @@
+defaults: [denoising, _self_]
+name: quick_denoising
+patches: 32

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dipexp.runs.console import one_line_errors
 
-SECTIONS = ("headline", "steps", "recipes", "parts", "readers", "overheads", "together")
+SECTIONS = ("headline", "steps", "recipes", "parts", "readers", "overheads", "pictures", "together")
 SIZES = ("15x640x368", "7x256x216", "5x255x217")
 
 
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     import torch
 
-    from dipexp.benchmark import overheads, parts, recipes, steps
+    from dipexp.benchmark import overheads, parts, pictures, recipes, steps
     from dipexp.benchmark.timing import print_table
 
     sizes, device, quick = args.sizes, args.device, args.quick
@@ -41,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             "parts": parts.rows(sizes, folder, args.peers, budget),
             "readers": parts.readers(sizes[0], folder, args.files, budget),
             "overheads": overheads.rows(folder, quick),
+            "pictures": pictures.rows(device, "steps=2" * quick),
             "together": recipes.together(sizes[0], device, folder, budget, 5 if quick else 3000),
         }
         for section in args.sections or SECTIONS[:-1]:

@@ -8,11 +8,12 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import torch
+from omegaconf import DictConfig
 
 from dipexp.benchmark import textbook
 from dipexp.benchmark.timing import RUN, Cost, Row, command, duration, megabytes, seconds
 from dipexp.config.compose import compose
-from dipexp.data import find_scans, open_scan
+from dipexp.data import Picture, Slice, find_scans, open_scan
 from dipexp.recon.fit import SliceFit
 from dipexp.recon.hardware import fitting, pick_device
 
@@ -36,9 +37,13 @@ def scan_of(size: str) -> str:
     return f"data.coils={coils} data.size=[{rows},{columns}]"
 
 
-def prepared(overrides: str) -> SliceFit:
+def example(overrides: str) -> tuple[DictConfig, Slice | Picture]:
     cfg = compose(overrides.split())
-    item = open_scan(find_scans(cfg.data.path)[0], cfg)[0]  # type: ignore[arg-type]
+    return cfg, open_scan(find_scans(cfg.data.path, cfg.task.name)[0], cfg)[0]  # type: ignore[arg-type]
+
+
+def prepared(overrides: str) -> SliceFit:
+    cfg, item = example(overrides)
     return SliceFit(cfg, item, pick_device(cfg.device), None)
 
 

@@ -1,7 +1,6 @@
 """Timing calls and commands, and printing the results as Markdown."""
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -22,14 +21,13 @@ class Cost(NamedTuple):
 
 
 def seconds(call: Callable[[], object], budget: float = 1.0) -> float:
-    """The median time of `call`, after one to warm up, repeated until `budget` seconds are used."""
-    call()
+    """The shortest time of `call`, made at least twice, and until `budget` seconds are used."""
     times: list[float] = []
-    while sum(times) < budget:
+    while len(times) < 2 or sum(times[1:]) < budget:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return min(times)
 
 
 def command(words: Sequence[object], status: int = 0) -> Cost:

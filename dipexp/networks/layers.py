@@ -43,6 +43,13 @@ def working(z: Tensor) -> Tensor:
     return z.to(dtype, memory_format=torch.channels_last)
 
 
+def with_gradient_in(layout: torch.memory_format, y: Tensor) -> Tensor:
+    """Backward kernels are ten times slower on the slice of a gradient that concatenation gives."""
+    if y.requires_grad:
+        y.register_hook(lambda gradient: gradient.contiguous(memory_format=layout))
+    return y
+
+
 class Norm(nn.BatchNorm2d):
     """Batch norm on the current statistics, always."""
 
@@ -50,13 +57,9 @@ class Norm(nn.BatchNorm2d):
         super().__init__(channels, track_running_stats=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        # A few channels do not fill a vector register when they come last. The backward kernel is
-        # ten times slower unless the gradient has the layout of x, which concatenation breaks.
+        # A few channels do not fill a vector register when they come last.
         layout = torch.channels_last if x.shape[1] >= 8 else torch.contiguous_format
-        y = super().forward(x.contiguous(memory_format=layout))
-        if y.requires_grad:
-            y.register_hook(lambda gradient: gradient.contiguous(memory_format=layout))
-        return y
+        return with_gradient_in(layout, super().forward(x.contiguous(memory_format=layout)))
 
 
 class ConvNormReLU(nn.Module):

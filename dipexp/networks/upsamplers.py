@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dipexp.networks.layers import with_gradient_in
+
 
 class Upsampler(nn.Module):
     """One stage's upsampler, for `channels` channels. Stage 0 is the one nearest the output."""
@@ -32,7 +34,7 @@ class NoUpsampling(Upsampler):
 
 class Nearest(Upsampler):
     def forward(self, x: Tensor) -> Tensor:
-        return F.interpolate(x, scale_factor=2)
+        return with_gradient_in(torch.channels_last, F.interpolate(x, scale_factor=2))
 
 
 class Bilinear(Upsampler):
@@ -56,7 +58,8 @@ class Bilinear(Upsampler):
     def forward(self, x: Tensor) -> Tensor:
         if x.is_cuda:  # where the gradient of `interpolate` differs from run to run
             return self.by_matrices(x)
-        return F.interpolate(x, scale_factor=2, mode="bilinear")
+        doubled = F.interpolate(x, scale_factor=2, mode="bilinear")
+        return with_gradient_in(torch.channels_last, doubled)
 
 
 class Transposed(Upsampler):
@@ -109,14 +112,16 @@ def conv_after_nearest(x: Tensor, weight: Tensor, beside: Tensor | None = None) 
     one tap wider, applied at a quarter of the pixels. `beside` is already of the doubled size:
     each of its four pixel phases becomes a channel, seen through the kernel at its own offset.
     """
-    taps = weight.transpose(0, 1).flip(2, 3)
+    taps = weight.permute(1, 2, 3, 0).contiguous().flip(1, 2)  # (in, row, column, out)
     split = 0 if beside is None else beside.shape[1]
-    kernel = F.pad(taps[split:], (1, 1, 1, 1))
+    kernel = F.pad(taps[split:], (0, 0, 1, 1, 1, 1))
+    kernel = kernel[:, 1:] + kernel[:, :-1]
     kernel = kernel[:, :, 1:] + kernel[:, :, :-1]
-    kernel = kernel[..., 1:] + kernel[..., :-1]
     if beside is not None:
-        offsets = [F.pad(taps[:split], (j, 1 - j, i, 1 - i)) for i in (0, 1) for j in (0, 1)]
+        offsets = [F.pad(taps[:split], (0, 0, j, 1 - j, i, 1 - i)) for i in (0, 1) for j in (0, 1)]
         kernel = torch.cat([torch.stack(offsets, 1).flatten(0, 1), kernel])
         phases = F.pixel_unshuffle(beside, 2).contiguous(memory_format=torch.channels_last)
         x = torch.cat([phases, x], 1)
-    return F.conv_transpose2d(x, kernel, stride=2, padding=weight.shape[-1] // 2)
+    return F.conv_transpose2d(
+        x, kernel.permute(0, 3, 1, 2), stride=2, padding=weight.shape[-1] // 2
+    )

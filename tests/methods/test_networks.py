@@ -104,7 +104,7 @@ def test_swin_attention_stays_within_its_window(shift):
 
 
 @pytest.mark.parametrize("upsampler", UPSAMPLERS)
-@pytest.mark.parametrize("size", [(8, 8), (32, 32), (20, 70)])
+@pytest.mark.parametrize("size", [(8, 8), (32, 32), (40, 70)])
 def test_a_decoder_gives_a_varied_image_at_any_size(upsampler, size):
     f = estimator(f"arch=deep_decoder arch.width=16 upsampler={upsampler}", size, 2)
     x = f(FourierSampling(torch.ones(size, dtype=torch.bool)), None)

@@ -39,13 +39,13 @@ class Sparse(Solver):
     """argmin |A x - y|^2 / 2 + weight R(x), for an image whose peak is about 1.
 
     With no `weight`, it is halved from `LARGEST` for as long as that predicts held-out samples
-    better.
+    better. A given weight is raised to `per_noise` times the noise's deviation, if it is below.
     """
 
     LARGEST, HALVINGS, HELD_OUT = 0.128, 10, 0.1
 
-    def __init__(self, weight: float | None, steps: int) -> None:
-        self.weight, self.steps = weight, steps
+    def __init__(self, weight: float | None, steps: int, per_noise: float = 0.0) -> None:
+        self.weight, self.steps, self.per_noise = weight, steps, per_noise
 
     def solve(self, problem: Problem, weight: float, steps: int, x: Tensor) -> Tensor:
         """Iterate from `x`."""
@@ -53,8 +53,9 @@ class Sparse(Solver):
 
     def __call__(self, problem: Problem, generator: Generator) -> Solution:
         if self.weight is not None:
+            weight = max(self.weight, self.per_noise * problem.noise_std)
             x = problem.A.adjoint(problem.y)
-            return Solution(self.solve(problem, self.weight, self.steps, x), self.weight)
+            return Solution(self.solve(problem, weight, self.steps, x), weight)
         held = hold_out(problem.mask, self.HELD_OUT, generator)
         kept, unseen = problem.subset(~held), problem.subset(held)
         x = kept.A.adjoint(kept.y)

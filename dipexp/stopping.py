@@ -12,6 +12,8 @@ class Stop:
 
     share, block = 0.0, 1
     """So many of the samples are kept out of the fit, in squares of this side."""
+    falls_back = False
+    """Whether a fit that goes wrong gives the classical image, and not an error."""
 
     def begin(self, held_out: Problem, start: Tensor) -> None:
         """Called once, with the samples that were kept out and the first image."""
@@ -52,6 +54,8 @@ class SelfValidation(Stop):
 class Verified(Stop):
     """Run all the steps. Reject the fit if its held-out error then exceeds that of the classical
     image by more than the share `tolerance`, which allows for the chance in so few samples."""
+
+    falls_back = True
 
     def __init__(self, share: float, block: int, tolerance: float) -> None:
         self.share, self.block, self.tolerance = share, block, tolerance

@@ -12,4 +12,3 @@ steps: 600
 lr: 0.018
 lr_decay: 0.5
 uncertainty: true
-log_every: 100

@@ -35,7 +35,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     with one_line_errors(), tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         tables = {
-            "headline": steps.headline(sizes[0], device, folder, 100, budget),
+            "headline": steps.headline(
+                sizes[0], device, folder, 100 if device == "cpu" else 3000, budget
+            ),
             "steps": steps.rows(sizes, args.cases or steps.CASES, device, budget),
             "recipes": recipes.rows(sizes, device, folder, budget, "steps=2" * quick),
             "parts": parts.rows(sizes, folder, args.peers, budget),

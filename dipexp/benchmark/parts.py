@@ -54,21 +54,22 @@ def _peer(python: str | None, name: str, scan: Path) -> list[float]:
     if python is None:
         return []
     script = Path(__file__).with_name("peers.py")
-    done = subprocess.run(
-        [python, "-P", script, name, scan], check=True, capture_output=True, text=True
-    )
-    return [float(word) for word in done.stdout.splitlines()[-1].split()]
+    printed = subprocess.check_output([python, "-P", script, name, scan], text=True)
+    return [float(word) for word in printed.splitlines()[-1].split()]
 
 
 def _bart(folder: Path, kspace: np.ndarray) -> list[float]:
+    """ESPIRiT and L1-wavelet, each less the time that the program takes to start."""
     if not shutil.which("bart"):
         return []
     k, maps, image = (folder / name for name in ("k", "maps", "image"))
     _write_cfl(k, kspace)
-    return [
-        command(["bart", "ecalib", "-m1", k, maps]).seconds,
-        command(["bart", "pics", "-S", "-i100", "-R", f"W:3:0:{WEIGHT}", k, maps, image]).seconds,
-    ]
+    pics = ["pics", "-S", "-i100", "-R", f"W:3:0:{WEIGHT}", k, maps, image]
+    start, *times = (
+        seconds(partial(command, ["bart", *words]), 0)
+        for words in (["version"], ["ecalib", "-m1", k, maps], pics)
+    )
+    return [time - start for time in times]
 
 
 def _one_size(size: str, folder: Path, python: str | None, budget: float) -> Iterator[Row]:
@@ -98,7 +99,8 @@ def _one_size(size: str, folder: Path, python: str | None, budget: float) -> Ite
     module = fit.module
     assert module is not None
     step = seconds(partial(module.step, fit.task.problem), budget)
-    yield row("A step of the paper's method", step, deepinv=_peer(python, "deepinv", scan))
+    deepinv = {"deepinv's ConvDecoder": _peer(python, "deepinv", scan)}
+    yield row("A step of the paper's method", step, **deepinv)
     logging = seconds(partial(module.observer, 1, 0.0), budget)
     share = logging / (step * fit.cfg.log_every)
     yield row(f"Scoring a logged step ({share:.1%} of the fit)", logging)

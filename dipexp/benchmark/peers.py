@@ -9,21 +9,24 @@ import numpy as np
 
 
 def timed(call: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = call()
-    return time.perf_counter() - start, result
+    """The shorter of two calls, since the first compiles kernels, and the result."""
+    times = []
+    for _ in range(2):
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+    return min(times), result
 
 
 def sigpy(kspace: np.ndarray) -> list[float]:
     """ESPIRiT, and 100 iterations of L1-wavelet."""
     from sigpy.mri import app
 
-    def solve(iterations: int) -> None:
-        app.L1WaveletRecon(kspace, maps, 0.002, max_iter=iterations, show_pbar=False).run()
+    def solve() -> None:
+        app.L1WaveletRecon(kspace, maps, 0.002, max_iter=100, show_pbar=False).run()
 
     calibration, maps = timed(lambda: app.EspiritCalib(kspace, show_pbar=False).run())
-    solve(1)  # compiles its kernels
-    return [calibration, timed(lambda: solve(100))[0]]
+    return [calibration, timed(solve)[0]]
 
 
 def deepinv(kspace: np.ndarray) -> list[float]:
@@ -42,7 +45,6 @@ def deepinv(kspace: np.ndarray) -> list[float]:
         generator = ConvDecoder((2, *size), in_size=(2, 2), channels=64)
         return timed(lambda: DeepImagePrior(generator, [64, 2, 2], iterations)(y, physics))[0]
 
-    fit(1)
     return [(fit(7) - fit(1)) / 6]
 
 

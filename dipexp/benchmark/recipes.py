@@ -31,22 +31,19 @@ def rows(
     for size in sizes:
         scan = f"{scan_of(size)} device={device}"
         plain = PAPER_STEPS * plain_step(f"{scan} {HEADLINE}", 3 * budget).seconds
-        measured = undersampled(size)
-        np.save(folder / "scan.npy", measured)
+        np.save(folder / "scan.npy", undersampled(size))
         for recipe in ("fast", "auto"):
             words = [f"recipe={recipe}", f"device={device}", *extra.split()]
-            cost, _ = fitted(
-                f"data.path={folder / 'scan.npy'} {' '.join(words)}", folder / f"{recipe}{size}"
-            )
+            cost, _ = fitted(" ".join(words), folder / f"{recipe}{size}", folder / "scan.npy")
+            (scored,) = dipexp.reconstruct(full_scan(size), *words, mask="equispaced").slices
             yield {
                 "Size": size,
                 "Recipe": f"`{recipe}`",
                 "Plain, 3000 steps": duration(plain),
                 "Command": duration(cost.seconds),
                 "Sooner": f"{plain / cost.seconds:.0f}x",
-                "`dipexp.reconstruct`": duration(
-                    dipexp.reconstruct(measured, *words).slices[0].seconds
-                ),
+                "`dipexp.reconstruct`": duration(scored.seconds),
+                "PSNR": f"{scored.scores['psnr']:.1f}",
             }
 
 
@@ -55,8 +52,8 @@ def together(size: str, device: str, folder: Path, budget: float, steps: int) ->
     plain = steps * plain_step(f"{scan_of(size)} {HEADLINE} device={device}", 3 * budget).seconds
     for count in (1, 4, 8):
         np.save(folder / "volume.npy", np.stack([full_scan(size, seed) for seed in range(count)]))
-        overrides = f"data.path={folder / 'volume.npy'} {HEADLINE} device={device} steps={steps}"
-        _, slices = fitted(f"{overrides} together={count}", folder / f"together{count}")
+        overrides = f"{HEADLINE} device={device} steps={steps} together={count}"
+        _, slices = fitted(overrides, folder / f"together{count}", folder / "volume.npy")
         each = sum(item["seconds"] for item in slices) / count
         yield {
             "Together": str(count),

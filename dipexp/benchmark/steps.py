@@ -20,7 +20,7 @@ from dipexp.recon.hardware import fitting, pick_device
 HEADLINE = "arch=A2_full_64 reg=bandlimit"
 CASES = [
     "arch=A2_full_64",
-    *(f"reg={name}" for name in ("bandlimit", "lipschitz", "tv", "l2")),
+    *(f"reg={name}" for name in ("bandlimit", "bandlimit_fixed", "lipschitz", "tv", "l2")),
     "reg=bandlimit precision=float32",
     "loss=mse",
     "loss=gsure",
@@ -104,17 +104,22 @@ def rows(sizes: Sequence[str], cases: Sequence[str], device: str, budget: float)
             yield _row(size, case, plain_step(overrides, budget), _alone(_tuned, overrides, budget))
 
 
-def fitted(overrides: str, out: Path) -> tuple[Cost, list[dict]]:
+def fitted(overrides: str, out: Path, scan: Path | None = None) -> tuple[Cost, list[dict]]:
     """The cost of the real command, and the slices of its `result.json`."""
-    cost = command([*RUN, *overrides.split(), f"out={out}"])
+    cost = command([*RUN, *overrides.split(), f"out={out}", f"data.path={scan or 'null'}"])
     return cost, json.loads((out / "result.json").read_text())["slices"]
 
 
 def headline(size: str, device: str, folder: Path, steps: int, budget: float) -> Iterator[Row]:
-    """Through the real command, with its logging: the time that `steps` more steps take."""
+    """Through the real command, with its logging: the time that `steps` more steps take.
+
+    The first run only warms the file caches. On a GPU, the memory is the card's.
+    """
     overrides = f"{scan_of(size)} {HEADLINE} device={device}"
-    (_, short), (cost, long) = (
-        fitted(f"{overrides} steps={n}", folder / f"headline{n}") for n in (5, 5 + steps)
+    _, (_, short), (cost, long) = (
+        fitted(f"{overrides} steps={n}", folder / f"headline{n}") for n in (1, 5, 5 + steps)
     )
+    if device != "cpu":
+        cost = _alone(_tuned, overrides, budget)
     step = (long[0]["seconds"] - short[0]["seconds"]) / steps
     yield _row(size, HEADLINE, plain_step(overrides, 5 * budget), Cost(step, cost.megabytes))

@@ -9,9 +9,12 @@ from omegaconf import DictConfig
 from torch import Tensor, nn
 
 from dipexp.benchmark.textbook_networks import Physics, dot, forward, to_complex, to_real
+from dipexp.errors import ConfigError
 from dipexp.estimator import Estimator
 from dipexp.operators import Sensitivities
 from dipexp.problem import Problem
+
+REGULARIZERS = ("bandlimit", "bandlimit_fixed", "lipschitz", "tv", "l2")
 
 
 def blur(z: Tensor, sigma: float) -> Tensor:
@@ -22,6 +25,9 @@ def blur(z: Tensor, sigma: float) -> Tensor:
 
 def make_step(cfg: DictConfig, f: Estimator, problem: Problem) -> Callable[[], None]:
     """The step of `cfg`, on the weights of `f`. Lipschitz bounds are already part of those."""
+    known = {"mae", "mse", "gsure", "adam", "noise", "adjoint", *REGULARIZERS}
+    if unknown := {cfg.loss.name, cfg.optimizer.name, cfg.input.name, *cfg.reg} - known:
+        raise ConfigError(f"The benchmark has no textbook version of {unknown.pop()}.")
     network: nn.Module = f.network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     adam = torch.optim.Adam(network.parameters(), cfg.lr)
     A = Physics(problem.mask, problem.S.maps if isinstance(problem.S, Sensitivities) else None)

@@ -1,10 +1,11 @@
 """ESPIRiT: coil maps as the eigenvectors of the calibration data's projection, pixel by pixel."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
-from scipy.ndimage import binary_dilation, binary_fill_holes
+from scipy.ndimage import binary_dilation, binary_fill_holes, binary_propagation
 from torch import Tensor, fft
 
 from dipexp.operators import PLANE, power, rss
@@ -12,6 +13,7 @@ from dipexp.operators import PLANE, power, rss
 GRID = 64
 """The maps are smooth, so they are solved at this many points an axis and interpolated."""
 BRIGHT, MARGIN = 0.3, 0.018
+FAINTEST, ABOVE_NOISE, PROJECTIONS = 0.02, 4, 12
 
 
 def calibration_region(mask: Tensor, limit: int) -> tuple[slice, slice]:
@@ -55,11 +57,17 @@ def eigenmaps(
     values = values.flip(-1)[..., :sets].permute(2, 0, 1)
     maps = vectors.flip(-1)[..., :sets].permute(3, 2, 0, 1)
 
-    # An eigenvector's phase is free. That of the strongest virtual coil makes it smooth.
-    virtual = torch.linalg.svd(calibration.flatten(1), full_matrices=False).U[:, 0]
-    maps = maps * torch.einsum("c,scij->sij", virtual, maps.conj()).sgn()[:, None]
+    maps = smooth_phase(maps, calibration)
     maps = torch.complex(_interpolate(maps.real, size), _interpolate(maps.imag, size))
     return orthonormal(maps), _interpolate(values[None], size)[0]
+
+
+def smooth_phase(maps: Tensor, kspace: Tensor) -> Tensor:
+    """A map's phase is free at each pixel. That of the strongest virtual coil makes it smooth."""
+    samples = kspace.flatten(1)
+    virtual = torch.linalg.eigh(samples @ samples.mH).eigenvectors[:, -1]
+    angle = torch.einsum("c,scij->sij", virtual, maps.conj()).angle()
+    return maps * torch.exp(1j * angle)[:, None]
 
 
 def anatomy(values: Tensor, calibration: Tensor, crop: float) -> Tensor:
@@ -67,17 +75,41 @@ def anatomy(values: Tensor, calibration: Tensor, crop: float) -> Tensor:
 
     A tight crop removes much aliasing, but a small `calibration` lowers the eigenvalues within the
     anatomy too. So the crop is loosened until it keeps all that is bright in its coarse image.
-    The margin keeps the skin, which is too thin to show there.
+    The margin keeps the skin, which is too thin to show there. A faint object beside the body
+    is kept too, though its eigenvalues are low.
     """
-    down, across = (
-        torch.hann_window(n + 1, device=values.device)[1:] for n in calibration.shape[1:]
-    )
-    coarse = rss(fft.fftshift(fft.ifft2(calibration * down[:, None] * across, values.shape), PLANE))
+    coarse = _coarse(calibration, values.shape)
     bright = coarse >= BRIGHT * coarse.quantile(0.99)
     kept = values >= values[bright].quantile(0.001).clamp(max=crop)
-    margin = math.ceil(MARGIN * max(kept.shape))
-    widened = binary_dilation(binary_fill_holes(kept.cpu().numpy()), iterations=margin)
-    return torch.tensor(widened, device=values.device)
+    body = binary_propagation((kept & bright).cpu().numpy(), mask=kept.cpu().numpy())
+    return _widened(kept | _unexplained(calibration, _widened(values.new_tensor(body) > 0)))
+
+
+def _widened(region: Tensor) -> Tensor:
+    margin = math.ceil(MARGIN * max(region.shape))
+    wider = binary_dilation(binary_fill_holes(region.cpu().numpy()), iterations=margin)
+    return region.new_tensor(wider)
+
+
+def _coarse(calibration: Tensor, size: Sequence[int]) -> Tensor:
+    """The image of the calibration data, without ringing, on a grid of `size`."""
+    down, across = (
+        torch.hann_window(n + 1, device=calibration.device)[1:] for n in calibration.shape[1:]
+    )
+    return rss(fft.fftshift(fft.ifft2(calibration * down[:, None] * across, size), PLANE))
+
+
+def _unexplained(calibration: Tensor, kept: Tensor) -> Tensor:
+    """Where the coarse image shows signal that no image within `kept` accounts for."""
+    rows, columns = calibration.shape[1:]
+    grid = min(len(kept), 2 * rows), min(kept.shape[1], 2 * columns)
+    inside = fft.ifftshift(F.adaptive_max_pool2d(kept[None].float(), grid), PLANE)
+    rest = calibration
+    for _ in range(PROJECTIONS):
+        rest = rest - fft.fft2(inside * fft.ifft2(rest, grid))[:, :rows, :columns]
+    left = _coarse(rest, grid)
+    least = max(FAINTEST * _coarse(calibration, grid).quantile(0.99), ABOVE_NOISE * left.median())
+    return _interpolate(left[None, None], (len(kept), kept.shape[1]))[0, 0] > least
 
 
 def orthonormal(maps: Tensor) -> Tensor:

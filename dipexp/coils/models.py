@@ -3,12 +3,20 @@
 import torch
 from torch import Tensor
 
-from dipexp.coils.espirit import anatomy, calibration_region, eigenmaps, orthonormal
+from dipexp.coils.espirit import anatomy, calibration_region, eigenmaps, orthonormal, smooth_phase
+from dipexp.errors import DataError
 from dipexp.operators import Identity, Operator, Sensitivities
 
 SMALLEST_REGION = 6
 WRAPPED_SHARE = 0.015
 """Of the pixels, that must have a second eigenvalue near 1 for a second set to be kept."""
+
+
+def _is_lattice(mask: Tensor) -> bool:
+    """Whether the point spread function repeats its peak at least an eighth of the image away."""
+    spread = torch.fft.fft2(mask.float()).abs()
+    down, across = (torch.fft.fftfreq(n, device=mask.device).abs() for n in mask.shape)
+    return bool((spread * (down[:, None].maximum(across) >= 1 / 8)).max() > 0.9 * spread.max())
 
 
 class CoilModel:
@@ -30,7 +38,7 @@ class GivenMaps(CoilModel):
 
     def calibrate(self, kspace: Tensor, mask: Tensor, notes: list[str]) -> Operator:
         peak = self.maps.to(torch.cdouble).abs().amax((0, 1)).clamp_min(1e-300)
-        return Sensitivities(orthonormal((self.maps / peak).to(kspace)))
+        return Sensitivities(smooth_phase(orthonormal((self.maps / peak).to(kspace)), kspace))
 
 
 class Espirit(CoilModel):
@@ -52,9 +60,15 @@ class Espirit(CoilModel):
     def calibrate(self, kspace: Tensor, mask: Tensor, notes: list[str]) -> Operator:
         calibration = kspace[:, *calibration_region(mask, self.region)]
         coils, rows, columns = calibration.shape
+        too_small = min(rows, columns) < SMALLEST_REGION
+        if too_small and _is_lattice(mask):
+            raise DataError(
+                "The samples are evenly spaced and have no fully sampled centre, so nothing tells "
+                "the image from its aliases: give coil maps with coils=file coils.path=FILE."
+            )
         if coils == 1:
             return super().calibrate(kspace, mask, notes)
-        if min(rows, columns) < SMALLEST_REGION or not calibration.any():
+        if too_small or not calibration.any():
             notes.append(
                 f"The fully sampled centre, {rows}x{columns}, is too small for coil maps, so each "
                 "coil's image was reconstructed."

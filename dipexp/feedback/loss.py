@@ -9,8 +9,15 @@ from torch import Generator, Tensor
 
 from dipexp.feedback.iteration import Feedback
 from dipexp.losses import Loss, Misfit
-from dipexp.operators import as_real
+from dipexp.operators import PLANE, as_real, power
 from dipexp.problem import Estimate, Problem, white_noise
+
+
+def _one_of(images: Tensor, generator: Generator) -> Tensor:
+    """One coil, colour or set of maps, drawn with a chance in proportion to its energy."""
+    energy = power(images).sum(PLANE)
+    arrival = torch.empty_like(energy).exponential_(generator=generator) / energy
+    return images.index_select(0, arrival.argmin(0, keepdim=True))
 
 
 class Denoising(Loss):
@@ -54,7 +61,9 @@ class Denoising(Loss):
         across = 2 * places.real / columns + uniform(-self.REACH, self.REACH)
         down = 2 * places.imag / rows + uniform(-self.REACH, self.REACH)
         grid = torch.stack([across, down], -1).flatten(0, 1)[None]
-        parts = as_real(images[0]).reshape(1, rows, columns, -1).permute(0, 3, 1, 2)
+        parts = (
+            as_real(_one_of(images, generator)).reshape(1, rows, columns, -1).permute(0, 3, 1, 2)
+        )
         cut = F.grid_sample(parts, grid, "bicubic", align_corners=False)
         real, *imaginary = cut.view(-1, self.patches, self.size, self.size) * uniform(*self.GAIN)
         return torch.complex(real, imaginary[0] * uniform(-1, 1).sign()) if imaginary else real

@@ -54,6 +54,7 @@ class SliceFit:
         self.f: Estimator | None = None
         self.module: DeepImagePrior | None = None
         self.uncertainty: Tensor | None = None
+        self.diverged = False
         self.stop = build(cfg.stop)
         if isinstance(item, Slice):
             self.task, self.scorer = mri.prepare(cfg, item, self.stop, device)
@@ -130,9 +131,7 @@ class SliceFit:
     def _observe(self, step: int, loss: float) -> None:
         assert self.module is not None
         if not math.isfinite(loss):
-            if not self.stop.rejects():
-                raise FitError(f"The fit diverged by step {step}: lower lr=.")
-            self.module.finished = True
+            self.diverged = self.module.finished = True
             return
         metrics = {"loss": loss}
         if self.scorer or self.module.finished:
@@ -144,15 +143,16 @@ class SliceFit:
         if self.on_log:
             self.on_log(Progress(self.task.name, step, self.cfg.steps, metrics))
 
-    def _check(self, steps: int) -> None:
-        """Refuse a fit far worse than where it began, or one that gives a flat image for signal."""
+    def _fault(self, steps: int) -> str | None:
+        """What is wrong with a fit far worse than where it began, or flat where there is signal."""
         problem, slack = self.task.problem, 2 if steps >= SETTLED else 20
-        if not problem.residual(self.x) <= slack * max(1, self.first_residual):
-            raise FitError("The fit diverged: lower lr=.")
+        if self.diverged or not problem.residual(self.x) <= slack * max(1, self.first_residual):
+            return f"diverged by step {steps}"
         signal = as_real(problem.A.adjoint(problem.y)).std((1, 2)).max()
         flat = as_real(self.x).std((1, 2)).max() < 1e-3 * signal
         if flat and steps >= SETTLED and signal > 2 * problem.noise_std:
-            raise FitError("The fit collapsed to a flat image: lower lr=.")
+            return "collapsed to a flat image"
+        return "failed its check against held-out samples" if self.stop.rejects() else None
 
     def _again(self, problem: Problem) -> Tensor:
         """This reconstruction of other samples, with what it has learnt."""
@@ -162,14 +162,13 @@ class SliceFit:
     def _conclude(self) -> None:
         """Check the fit, and estimate its error."""
         task = self.task
-        if self.module and self.stop.rejects():
+        if self.module and (fault := self._fault(self.module.taken)):
+            if not self.stop.falls_back:
+                raise FitError(f"The fit {fault}: lower lr=.")
             self.f, self.x = None, self._solve(task.problem)
             task.notes.append(
-                "The network failed its check against held-out samples, so this is the classical "
-                f"({self.cfg.solver.name}) image."
+                f"The network {fault}, so this is the classical ({self.cfg.solver.name}) image."
             )
-        elif self.module:
-            self._check(self.module.taken)
         if not (self.cfg.uncertainty and isinstance(task, mri.MriTask)):
             return
         image = task.image(task.channels(self.x, consistent=True))

@@ -38,14 +38,16 @@ def pick_precision(name: str, device: torch.device) -> torch.dtype:
 @contextmanager
 def fitting() -> Iterator[None]:
     """torch as a fit needs it, whatever the caller had set: float32 is float32, not TF32."""
-    dtype = torch.get_default_dtype()
+    dtype, products = torch.get_default_dtype(), torch.get_float32_matmul_precision()
     torch.set_default_dtype(torch.float32)
+    torch.set_float32_matmul_precision("highest")
     cudnn = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
     try:
         with _heap_kept(), cudnn, torch.inference_mode(False), torch.enable_grad():
             yield
     finally:
         torch.set_default_dtype(dtype)
+        torch.set_float32_matmul_precision(products)
 
 
 @contextmanager

@@ -15,7 +15,6 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 from dipexp.problem import Problem
 from dipexp.recon.module import DeepImagePrior
 
-
 Fits = dict[DeepImagePrior, Problem]
 
 

@@ -7,9 +7,12 @@ import pytest
 import torch
 from scipy.ndimage import gaussian_filter
 
+import dipexp
 from dipexp.coils.espirit import anatomy
 from dipexp.data.simulate import head, simulate
+from dipexp.errors import DataError
 from dipexp.feedback.iteration import _reordering
+from dipexp.feedback.loss import _one_of
 from dipexp.masks import hold_out
 from dipexp.networks import Shrinkage
 from dipexp.operators import Identity, fft2c, ifft2c, rss
@@ -18,7 +21,7 @@ from dipexp.recon.fit import SliceFit, fit_slices
 
 SCAN = "data.size=[96,96] data.coils=4 mask.center_lines=10"
 SHORT = "steps=80 loss.size=24 solver.steps=40"
-FAILED = "failed its check"
+FAILED = "this is the classical"
 
 
 @pytest.mark.parametrize("recipe", ["auto", "fast"])
@@ -31,7 +34,7 @@ def test_the_network_improves_on_its_classical_start_and_knows_its_error(fit, re
     assert np.corrcoef(error.ravel(), result.uncertainty.ravel())[0, 1] > 0.6
 
 
-@pytest.mark.parametrize("fault", ["lr=1e30", "lr=3 input.trust=100"])
+@pytest.mark.parametrize("fault", ["lr=1e30", "lr=1e30 input.warm_up=0.9", "lr=3 input.trust=100"])
 def test_a_fit_that_fails_its_check_gives_the_classical_image_and_says_so(fit, fault):
     common = "mask.center_lines=7 solver.weight=0.002 solver.steps=30"
     result = fit("recipe=auto steps=10 loss.size=12 log_every=5", common, fault)
@@ -73,6 +76,37 @@ def test_the_crop_keeps_the_skin(toy, lines):
     maps = SliceFit(cfg, scan, torch.device("cpu"), None).task.problem.S.maps
     image = rss(ifft2c(torch.tensor(scan.kspace)))
     assert (image * (maps[0, 0] == 0)).max() < 0.2 * image.max()
+
+
+@pytest.mark.parametrize("brightness", [0.04, 0.1])
+def test_the_crop_keeps_a_faint_object_beside_the_head(toy, brightness):
+    rows, columns = np.ogrid[:384, :384]
+    disc = np.hypot(rows - 190, columns - 330) < 24
+    image = np.pad(head() / head().max(), [(64, 64), (10, 118)]) + brightness * disc
+    cfg, scan = toy(SCAN, "recipe=sense")
+    scan = replace(scan, kspace=simulate(image, (96, 96), 4))
+    maps = SliceFit(cfg, scan, torch.device("cpu"), None).task.problem.S.maps
+    assert maps[0, 0][torch.tensor(disc[2::4, 2::4])].all()
+
+
+def test_a_lattice_with_no_centre_is_refused():
+    kspace = simulate(size=(40, 36), coils=3) * (np.arange(36) % 2 == 0)
+    with pytest.raises(DataError, match="coils=file"):
+        dipexp.reconstruct(kspace)
+
+
+def test_the_phase_of_given_maps_does_not_matter(toy):
+    cfg, scan = toy("recipe=wavelet solver.weight=0.01 solver.steps=20 mask.center_lines=8")
+    maps = SliceFit(cfg, scan, torch.device("cpu"), None).task.problem.S.maps.numpy()
+    turned = maps * np.exp(2j * np.pi * np.random.default_rng(0).random(maps.shape[-2:]))
+    smooth, rough = fit_slices(cfg, [replace(scan, maps=m) for m in (maps, turned)])
+    assert abs(rough.image - smooth.image).max() < 1e-3 * smooth.image.max()
+
+
+def test_the_denoiser_learns_from_each_image_by_its_energy():
+    images, generator = torch.tensor([0.0, 1, 2])[:, None, None], torch.Generator().manual_seed(0)
+    drawn = torch.cat([_one_of(images, generator) for _ in range(500)])
+    assert drawn.all() and (drawn == 2).float().mean() == pytest.approx(0.8, abs=0.05)
 
 
 def test_samples_are_held_out_in_blocks():

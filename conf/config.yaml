@@ -24,6 +24,7 @@ uncertainty: false  # estimate the error of a scan's image, under a classical or
 device: auto  # cpu, cuda or cuda:N
 precision: auto  # float32 or bfloat16; auto: bfloat16 where the hardware has it
 log_every: 100  # steps between the rows of curves.csv
+warm_start: false  # start each slice of a scan from the weights that the one before ended with
 together: 1  # slices fitted at once on one device
 slices_per_job: null  # with -m: split each cell into jobs of this many slices
 checkpoint: null  # a network trained by dipexp.train

@@ -82,9 +82,10 @@ def reconstruct(
     scan = from_array(array, cfg)  # type: ignore[arg-type]
     indices = [index for _, index in select(cfg.data, [scan])]
     scan.check(indices)
-    slices = []
+    slices: list[Reconstruction] = []
     for start in range(0, len(indices), cfg.together):
-        slices += fit_slices(cfg, [scan[index] for index in indices[start : start + cfg.together]])
+        batch = [scan[index] for index in indices[start : start + cfg.together]]
+        slices += fit_slices(cfg, batch, weights=slices[-1].weights if slices else None)
         if slices[-1].steps:
             gc.collect()  # Hydra and Lightning leave the network and its input in reference cycles
     return Result(slices, stacked=len(scan) > 1 or (array.ndim == 4 and len(array) == 1))

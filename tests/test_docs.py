@@ -52,7 +52,7 @@ def test_the_commands_run(page, workplace):
     for command in ours:
         module, *words = ["dipexp.cli", *command[1:]] if command[0] == "dipexp" else command[2:]
         small = [] if "--dry-run" in words else TOY
-        if module == "dipexp.train":
+        if page.stem == "training":
             small = [*small, "mask.center_lines=7"]
         if "sweep=auto" in words:
             continue  # tests/runs runs every sweep file

@@ -12,3 +12,4 @@ recipe: fast
 steps: 60
 lr: 0.03
 lr_decay: 0.5
+warm_start: true

@@ -7,7 +7,17 @@ from pathlib import Path
 
 from dipexp.runs.console import one_line_errors
 
-SECTIONS = ("headline", "steps", "recipes", "parts", "readers", "overheads", "pictures", "together")
+SECTIONS = (
+    "headline",
+    "steps",
+    "regularizers",
+    "recipes",
+    "parts",
+    "readers",
+    "overheads",
+    "pictures",
+    "together",
+)
 SIZES = ("15x640x368", "7x256x216", "5x255x217")
 
 
@@ -39,6 +49,7 @@ def main(argv: Sequence[str] | None = None) -> None:
                 sizes[0], device, folder, 100 if device == "cpu" else 3000, budget
             ),
             "steps": steps.rows(sizes, args.cases or steps.CASES, device, budget),
+            "regularizers": steps.regularizers(sizes, device, budget),
             "recipes": recipes.rows(sizes, device, folder, budget, "steps=2" * quick),
             "parts": parts.rows(sizes, folder, args.peers, budget),
             "readers": parts.readers(sizes[0], folder, args.files, budget),

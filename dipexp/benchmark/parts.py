@@ -89,11 +89,11 @@ def _one_size(size: str, folder: Path, python: str | None, budget: float) -> Ite
     def solve(*overrides: str) -> float:
         return seconds(partial(build(compose(overrides).solver), problem, fit.generator), budget)
 
-    fixed = solve("solver=wavelet", f"solver.weight={WEIGHT}")
+    fixed = solve("recipe=wavelet", f"solver.weight={WEIGHT}")
     yield row("L1-wavelet, 100 iterations", fixed, BART=bart[1:], SigPy=sigpy[1:])
-    yield row("L1-wavelet, choosing its weight", solve("solver=wavelet"))
-    yield row("Total variation, 100 iterations", solve("solver=tv", f"solver.weight={WEIGHT}"))
-    yield row("CG-SENSE", solve("solver=sense"))
+    yield row("L1-wavelet, choosing its weight", solve("recipe=wavelet"))
+    yield row("Total variation, 100 iterations", solve("recipe=tv", f"solver.weight={WEIGHT}"))
+    yield row("CG-SENSE", solve("recipe=sense"))
 
     fit = prepared(f"{scan_of(size)} device=cpu {HEADLINE}")
     module = fit.module

@@ -5,7 +5,10 @@ import multiprocessing
 import resource
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
+from statistics import median
 
 import torch
 from omegaconf import DictConfig
@@ -17,10 +20,14 @@ from dipexp.data import Picture, Slice, find_scans, open_scan
 from dipexp.recon.fit import SliceFit
 from dipexp.recon.hardware import fitting, pick_device
 
+Step = Callable[[], None]
+MakeStep = Callable[[str], tuple[Step, torch.device]]
+_UNTIL_EXIT = ExitStack()
+
 HEADLINE = "arch=A2_full_64 reg=bandlimit"
 CASES = [
     "arch=A2_full_64",
-    *(f"reg={name}" for name in ("bandlimit", "bandlimit_fixed", "lipschitz", "tv", "l2")),
+    *(f"reg={name}" for name in textbook.REGULARIZERS),
     "reg=bandlimit precision=float32",
     "loss=mse",
     "loss=gsure",
@@ -44,12 +51,30 @@ def example(overrides: str) -> tuple[DictConfig, Slice | Picture]:
 
 def prepared(overrides: str) -> SliceFit:
     cfg, item = example(overrides)
-    return SliceFit(cfg, item, pick_device(cfg.device), None)
+    return SliceFit(cfg, item, pick_device(cfg.device))
 
 
-def _cost(step: Callable[[], None], device: torch.device, budget: float) -> Cost:
+@cache
+def tuned(overrides: str) -> tuple[Step, torch.device]:
+    _UNTIL_EXIT.enter_context(fitting())
+    fit = prepared(f"{overrides} steps=1000000 log_every=1000000")
+    module, problem = fit.module, fit.task.fitted
+    assert module is not None
+    module.observer = lambda step, loss: None
+    return lambda: module.training_step(problem), fit.device
+
+
+@cache
+def plain(overrides: str) -> tuple[Step, torch.device]:
+    fit = prepared(f"{overrides} precision=float32")
+    assert fit.f is not None
+    return textbook.make_step(fit.cfg, fit.f, fit.task.problem), fit.device
+
+
+def _turn(make: MakeStep, overrides: str) -> Cost:
+    step, device = make(overrides)
     if device.type == "cpu":
-        time = seconds(step, budget)
+        time = seconds(step, 0)
         return Cost(time, megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss))
 
     def ten() -> None:
@@ -57,43 +82,37 @@ def _cost(step: Callable[[], None], device: torch.device, budget: float) -> Cost
             step()
         torch.cuda.synchronize(device)
 
-    return Cost(seconds(ten, budget) / 10, torch.cuda.max_memory_allocated(device) / 2**20)
+    return Cost(seconds(ten, 0) / 10, torch.cuda.max_memory_allocated(device) / 2**20)
 
 
-def _tuned(overrides: str, budget: float) -> Cost:
-    with fitting():
-        fit = prepared(f"{overrides} steps=1000000 log_every=1000000")
-        module, problem = fit.module, fit.task.fitted
-        assert module is not None
-        module.observer = lambda step, loss: None
-        return _cost(lambda: module.training_step(problem), fit.device, budget)
-
-
-def _plain(overrides: str, budget: float) -> Cost:
-    fit = prepared(f"{overrides} precision=float32")
-    assert fit.f is not None
-    return _cost(textbook.make_step(fit.cfg, fit.f, fit.task.problem), fit.device, budget)
-
-
-def _alone(measure: Callable[[str, float], Cost], overrides: str, budget: float) -> Cost:
+def in_turns(budget: float, *contenders: tuple[MakeStep, str]) -> list[Cost]:
+    """Each one's median step. They take turns, so that a busy machine slows them all alike."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
-    with ProcessPoolExecutor(1, context) as pool:
-        return pool.submit(measure, overrides, budget).result()
+    rounds: list[list[Cost]] = []
+    with ExitStack() as stack:
+        pools = [stack.enter_context(ProcessPoolExecutor(1, context)) for _ in contenders]
+        while sum(cost.seconds for costs in rounds for cost in costs) < budget:
+            turns = zip(pools, contenders, strict=True)
+            rounds.append([pool.submit(_turn, *who).result() for pool, who in turns])
+    return [
+        Cost(median(cost.seconds for cost in costs), costs[-1].megabytes)
+        for costs in zip(*rounds, strict=True)
+    ]
 
 
 def plain_step(overrides: str, budget: float) -> Cost:
-    return _alone(_plain, overrides, budget)
+    return in_turns(budget, (plain, overrides))[0]
 
 
-def _row(size: str, case: str, plain: Cost, ours: Cost) -> Row:
+def _row(size: str, case: str, theirs: Cost, ours: Cost) -> Row:
     return {
         "Size": size,
         "Case": f"`{case}`",
-        "Plain": duration(plain.seconds),
+        "Plain": duration(theirs.seconds),
         "dipexp": duration(ours.seconds),
-        "Faster": f"{plain.seconds / ours.seconds:.1f}x",
-        "Peak MB, plain / dipexp": f"{plain.megabytes:.0f} / {ours.megabytes:.0f}",
+        "Faster": f"{theirs.seconds / ours.seconds:.1f}x",
+        "Peak MB, plain / dipexp": f"{theirs.megabytes:.0f} / {ours.megabytes:.0f}",
     }
 
 
@@ -101,7 +120,17 @@ def rows(sizes: Sequence[str], cases: Sequence[str], device: str, budget: float)
     for size in sizes:
         for case in cases:
             overrides = f"{scan_of(size)} {case} device={device}"
-            yield _row(size, case, plain_step(overrides, budget), _alone(_tuned, overrides, budget))
+            yield _row(size, case, *in_turns(2 * budget, (plain, overrides), (tuned, overrides)))
+
+
+def regularizers(sizes: Sequence[str], device: str, budget: float) -> Iterator[Row]:
+    """What each adds to a step of A2_full_64."""
+    for size in sizes:
+        scan, names = f"{scan_of(size)} device={device}", textbook.REGULARIZERS
+        contenders = [(tuned, f"{scan} reg={name}") for name in ("none", *names)]
+        none, *others = (cost.seconds for cost in in_turns(12 * budget, *contenders))
+        added = {f"`{n}`": f"{time / none - 1:+.0%}" for n, time in zip(names, others, strict=True)}
+        yield {"Size": size, "`none`": duration(none), **added}
 
 
 def fitted(overrides: str, out: Path, scan: Path | None = None) -> tuple[Cost, list[dict]]:
@@ -120,6 +149,6 @@ def headline(size: str, device: str, folder: Path, steps: int, budget: float) ->
         fitted(f"{overrides} steps={n}", folder / f"headline{n}") for n in (1, 5, 5 + steps)
     )
     if device != "cpu":
-        cost = _alone(_tuned, overrides, budget)
+        (cost,) = in_turns(budget, (tuned, overrides))
     step = (long[0]["seconds"] - short[0]["seconds"]) / steps
     yield _row(size, HEADLINE, plain_step(overrides, 5 * budget), Cost(step, cost.megabytes))

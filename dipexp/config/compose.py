@@ -58,16 +58,17 @@ def load(
     for folder in config_dirs:
         if not Path(folder).is_dir():
             raise ConfigError(f"There is no folder of options at {folder}.")
-    first = None
+    first, defaults = None, DictConfig({})
     if name and Path(name).suffix == ".yaml":
         if not Path(name).is_file():
             raise ConfigError(f"There is no config file at {name}.")
         first, name = Path(name).parent, Path(name).name
+        defaults = load({}, "config")  # A run's stored config lacks the settings added since.
     primary = str(name) if name else None
     with private_hydra(config_dirs, first) as loader, _one_line():
         groups = _checked_groups(chosen, loader)
         try:
-            return loader.load_configuration(primary, lines(chosen), RunMode.RUN)
+            cfg = loader.load_configuration(primary, lines(chosen), RunMode.RUN)
         except HydraException as error:
             if first and "defaults list" in str(error):
                 raise ConfigError(
@@ -81,6 +82,9 @@ def load(
                 if not exists and key not in groups and key[0] not in "+~":
                     raise hints.unknown_key(key, cfg, loader) from None
             raise
+    with open_dict(cfg):
+        cfg.update({key: defaults[key] for key in defaults if key not in set(cfg)})
+    return cfg
 
 
 def _checked_groups(chosen: Settings, loader: ConfigLoaderImpl) -> Settings:

@@ -58,6 +58,8 @@ def _of_network(cfg: DictConfig) -> Iterator[str]:
         yield f"{arch} has no use for solver={cfg.solver.name}: type arch=none, or solver=none."
     if cfg.uncertainty and source != "feedback":
         yield "Only classical and self-taught methods estimate their error: type uncertainty=false."
+    if cfg.warm_start and (cfg.together > 1 or cfg.slices_per_job):
+        yield "A slice cannot start from one that is fitted beside it: type warm_start=false."
     if cfg.steps == 0 and not cfg.checkpoint:
         yield "steps=0 is for a trained network: type checkpoint=, or more steps."
 

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from hydra.utils import instantiate
 from omegaconf import DictConfig
@@ -56,6 +57,20 @@ def make_estimator(
         size = network.input_size(problem.A.size)
         noise = cfg.input.scale * torch.rand(1, *size, noise_channels).permute(0, 3, 1, 2)
     return Estimator(network, noise, adjoint, precision)
+
+
+def weights_of(network: Network) -> np.ndarray:
+    return torch.cat([p.flatten() for p in network.parameters()]).numpy(force=True)
+
+
+@torch.no_grad()
+def start_from(network: Network, weights: np.ndarray) -> bool:
+    """The inverse of `weights_of`. False if they are of a slice with other sets of coil maps."""
+    sizes = [p.numel() for p in network.parameters()]
+    if fits := sum(sizes) == len(weights):
+        for p, values in zip(network.parameters(), torch.tensor(weights).split(sizes), strict=True):
+            p.copy_(values.view(p.shape))
+    return fits
 
 
 def load_weights(network: Network, path: str | Path) -> None:

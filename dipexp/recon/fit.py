@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from dipexp.feedback.iteration import Feedback
 from dipexp.operators import as_real
 from dipexp.problem import Problem
 from dipexp.recon import mri, pictures, seeds, trainer
-from dipexp.recon.build import build, make_estimator
+from dipexp.recon.build import build, make_estimator, start_from, weights_of
 from dipexp.recon.hardware import fitting, pick_device, pick_precision
 from dipexp.recon.module import DeepImagePrior
 from dipexp.recon.result import Progress, Reconstruction
@@ -30,12 +31,18 @@ SETTLED = 100
 
 
 def fit_slices(
-    cfg: DictConfig, slices: Sequence[Slice | Picture], on_log: OnLog | None = None
+    cfg: DictConfig,
+    slices: Sequence[Slice | Picture],
+    on_log: OnLog | None = None,
+    weights: np.ndarray | None = None,
 ) -> list[Reconstruction]:
-    """Reconstruct `slices` at once on one device, each exactly as if it were alone."""
+    """Reconstruct `slices` at once on one device, each exactly as if it were alone.
+
+    `weights` are those of an earlier slice's result, from which the networks then start.
+    """
     start, device = time.perf_counter(), pick_device(cfg.device)
     with fitting():
-        fits = [SliceFit(cfg, item, device, on_log) for item in slices]
+        fits = [SliceFit(cfg, item, device, on_log, weights) for item in slices]
         if any(fit.module for fit in fits):
             trainer.run({fit.module: fit.task.fitted for fit in fits if fit.module}, device)
         results = [fit.result() for fit in fits]
@@ -47,7 +54,12 @@ class SliceFit:
     """One slice on its way: its task, its estimate `x` so far, and its curves."""
 
     def __init__(
-        self, cfg: DictConfig, item: Slice | Picture, device: torch.device, on_log: OnLog | None
+        self,
+        cfg: DictConfig,
+        item: Slice | Picture,
+        device: torch.device,
+        on_log: OnLog | None = None,
+        weights: np.ndarray | None = None,
     ) -> None:
         self.cfg, self.device, self.on_log = cfg, device, on_log
         self.curves: list[dict[str, float]] = []
@@ -72,19 +84,19 @@ class SliceFit:
             return
         self.x = self.classical = self._solve(task.fitted)
         if cfg.arch.name != "none":
-            self._set_up_network()
+            self._set_up_network(weights)
 
     def _solve(self, problem: Problem) -> Tensor:
         """The classical image. A solver chooses its weight only the first time."""
         if self.cfg.solver.name == "none":
             return problem.A.adjoint(problem.y)
         facts = self.task.facts
-        chosen = {"weight": facts["weight"]} if "weight" in facts else {}
+        chosen: dict[str, Any] = {"weight": facts["weight"]} if "weight" in facts else {}
         x, weight = build(self.cfg.solver, **chosen)(problem, self.generator)
         facts |= {} if weight is None else {"weight": weight}
         return x
 
-    def _set_up_network(self) -> None:
+    def _set_up_network(self, weights: np.ndarray | None) -> None:
         cfg, task = self.cfg, self.task
         precision = pick_precision(cfg.precision, self.device)
         with seeds.globally(cfg.seed, task.name, "weights"):
@@ -96,6 +108,8 @@ class SliceFit:
                 regularizer.attach(f.network)
                 if f.noise is not None:
                     f.noise = regularizer.first_input(f.noise)
+        if weights is not None and start_from(f.network, weights):
+            task.facts["start"] = "the slice before"
         self.f = f.to(self.device)
         if not isinstance(f, Feedback):
             self.x = self._estimate()
@@ -198,6 +212,7 @@ class SliceFit:
             complex_image=None if phased is None else saved(phased),
             uncertainty=None if self.uncertainty is None else saved(self.uncertainty),
             reference=saved(scorer.image, scorer.unit) if scorer else None,
+            weights=weights_of(self.f.network) if self.f and self.cfg.warm_start else None,
             scores=scorer.final(channels) if scorer else {},
             zero_filled_scores=scorer.final(task.zero_filled()) if scorer else {},
             curves=self.curves,

@@ -35,6 +35,8 @@ class Reconstruction:
     uncertainty: NDArray[np.float32] | None = None
     """The expected size of each pixel's error, where the recipe estimates it."""
     reference: NDArray[np.float32] | None = None
+    weights: NDArray[np.float32] | None = None
+    """Under `warm_start`, the fitted network as one vector, for the next slice to start from."""
     scores: dict[str, float] = field(default_factory=dict)
     """`psnr` and `ssim`, bare and with `masked_` and `paper_`; empty without a reference.
     A score that is undefined (a slice of zeros, nothing masked) is left out."""

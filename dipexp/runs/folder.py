@@ -146,7 +146,7 @@ class RunFolder:
 
     def record(self, identity: Identity, name: str) -> Record | None:
         stored = read_json(self.file(name, ".json"))
-        return Record(**stored) if stored and stored["key"] == identity.key(name) else None
+        return Record(**stored) if stored and stored["key"] == identity.keys[name] else None
 
     def records(self, identity: Identity) -> list[Record]:
         return [found for name in identity.slices if (found := self.record(identity, name))]

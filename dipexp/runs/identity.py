@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from dipexp.data.export import check_formats
 from dipexp.errors import DataError
 from dipexp.runs import code
 from dipexp.runs.digests import digest, file_digest
-from dipexp.runs.inputs import Inputs, Survey
+from dipexp.runs.inputs import Inputs, Survey, split
 
 # Where and how a run is carried out. The files behind these paths count through the slices.
 _INCIDENTAL = {
@@ -42,8 +43,20 @@ class Identity:
         """A digest of what is done to each slice, whichever slices are chosen."""
         return digest({k: v for k, v in self.settings.items() if k not in _SELECTION})
 
-    def key(self, name: str) -> str:
-        return digest([self.method, name, self.slices[name]])
+    @cached_property
+    def before(self) -> dict[str, str]:
+        """The slice that each slice starts from, under `warm_start`."""
+        pairs = pairwise(self.slices if self.settings.get("warm_start") else ())
+        return {name: earlier for earlier, name in pairs if split(name)[0] == split(earlier)[0]}
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """For each slice, a digest of all that its result depends on but the code."""
+        keys: dict[str, str] = {}
+        for name, content in self.slices.items():
+            start = [keys[self.before[name]]] if name in self.before else []
+            keys[name] = digest([self.method, name, content, *start])
+        return keys
 
     def differences(self, earlier: "Identity") -> Iterator[str]:
         """How the settings and the data differ from `earlier`. Further slices are welcome."""

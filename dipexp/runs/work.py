@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
+import numpy as np
 from filelock import FileLock
 from omegaconf import DictConfig
 
@@ -23,7 +24,7 @@ from dipexp.runs.stored import finite
 from dipexp.runs.tracking import Label, mirror
 
 Fit = Callable[[list[Slice | Picture]], list[Reconstruction]]
-_IMAGES = ("image", "zero_filled", "complex_image", "uncertainty", "reference")
+_IMAGES = ("image", "zero_filled", "complex_image", "uncertainty", "reference", "weights")
 
 
 class Work:
@@ -43,7 +44,8 @@ class Work:
             def on_log(progress: Progress, done: int = start, size: int = len(batch)) -> None:
                 report(done + size * progress.step / max(progress.steps, 1), progress.metrics)
 
-            self._fit_batch(inputs, batch, partial(fit_slices, self.cfg, on_log=on_log))
+            fit = partial(fit_slices, self.cfg, on_log=on_log, weights=self._start_of(batch[0]))
+            self._fit_batch(inputs, batch, fit)
             report(start + len(batch), {})
 
     def finish(self, label: Label) -> list[Record]:
@@ -62,6 +64,12 @@ class Work:
                 except Exception as error:  # The results are safe, and the next run tries again.
                     complain(f"The results are saved, but wandb failed: {reason_of(error)}")
         return records
+
+    def _start_of(self, name: str) -> np.ndarray | None:
+        before = self.identity.before.get(name)
+        if before and self.folder.record(self.identity, before):
+            return self.folder.images(before, "weights").get("weights")
+        return None
 
     def _fit_batch(self, inputs: Inputs, names: Sequence[str], fit: Fit) -> None:
         try:
@@ -87,7 +95,7 @@ class Work:
 
         record = Record(
             name=name,
-            key=self.identity.key(name),
+            key=self.identity.keys[name],
             code=digest(self.identity.code),
             device=str(pick_device(self.cfg.device)),
             threads=torch.get_num_threads(),

@@ -112,6 +112,11 @@ def test_a_sweep_of_the_first_format_still_opens(command):
     assert "data:image/jpeg" in Path("old/report.html").read_text()
 
 
+def test_a_config_of_the_first_format_still_runs(command, scan):
+    stored = Path(__file__).with_name("format_1") / "arch=A2_full_64,reg=tv" / "config.yaml"
+    assert command("--config-name", stored, scan, "out=again").status == 0
+
+
 def test_a_key_goes_to_the_cells_that_have_it(command, scan):
     arguments = ("-m", scan, "data.slices=0", *QUICK, "reg.tv.weight=0.1,1")
     assert command(*arguments, "reg=none,tv", "out=out").status == 0

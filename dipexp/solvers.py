@@ -39,7 +39,8 @@ class Sparse(Solver):
     """argmin |A x - y|^2 / 2 + weight R(x), for an image whose peak is about 1.
 
     With no `weight`, it is halved from `LARGEST` for as long as that predicts held-out samples
-    better. A given weight is raised to `per_noise` times the noise's deviation, if it is below.
+    better, and then interpolated, so that the chance in those samples cannot double it. A given
+    weight is raised to `per_noise` times the noise's deviation, if it is below.
     """
 
     LARGEST, HALVINGS, HELD_OUT = 0.128, 10, 0.1
@@ -58,15 +59,22 @@ class Sparse(Solver):
             return Solution(self.solve(problem, weight, self.steps, x), weight)
         held = hold_out(problem.mask, self.HELD_OUT, generator)
         kept, unseen = problem.subset(~held), problem.subset(held)
-        x = kept.A.adjoint(kept.y)
-        best = (float("inf"), self.LARGEST, x)
+        x, best = kept.A.adjoint(kept.y), 0.0
+        errors: list[float] = []
         for halvings in range(self.HALVINGS):
-            weight = self.LARGEST / 2**halvings
-            x = self.solve(kept, weight, self.steps // 5, x)
-            if (error := unseen.residual(x)) > best[0]:
+            trial = self.solve(kept, self.LARGEST / 2**halvings, self.steps // 5, x)
+            errors.append(unseen.residual(trial))
+            if errors[-1] > min(errors):
+                best += _vertex(*errors[-3:]) if halvings > 1 else 0
                 break
-            best = (error, weight, x)
-        return Solution(self.solve(problem, best[1], self.steps, best[2]), best[1])
+            x, best = trial, halvings
+        weight = self.LARGEST / 2**best
+        return Solution(self.solve(problem, weight, self.steps, x), weight)
+
+
+def _vertex(left: float, least: float, right: float) -> float:
+    """Where the parabola through these values at -1, 0 and 1 is lowest."""
+    return (left - right) / (2 * (left - 2 * least + right))
 
 
 def shrink(x: Tensor, threshold: float) -> Tensor:

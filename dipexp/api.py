@@ -48,7 +48,10 @@ class Result:
 
 
 def reconstruct(
-    kspace: Any, *overrides: str, config_dirs: Sequence[str | Path] = (), **settings: Any
+    kspace: Any,
+    *overrides: str,
+    config_dirs: str | Path | Sequence[str | Path] = (),
+    **settings: Any,
 ) -> Result:
     """Reconstruct centred k-space, (coil, row, column) or (slice, coil, row, column), as acquired.
 
@@ -76,7 +79,8 @@ def reconstruct(
     if not isinstance(settings.get("mask", ""), str):
         array = np.where(numpy(settings.pop("mask")), array, 0)
     keywords = [f"{key}={_typed(value)}" for key, value in settings.items()]
-    cfg = compose(for_the_image([*overrides, *keywords]), config_dirs=config_dirs)
+    folders = [config_dirs] if isinstance(config_dirs, str | Path) else config_dirs
+    cfg = compose(for_the_image([*overrides, *keywords]), config_dirs=folders)
     if cfg.out or cfg.export or cfg.data.path:
         raise ConfigError("reconstruct reads and writes no file: for that, use dipexp FILE.")
     scan = from_array(array, cfg)  # type: ignore[arg-type]

@@ -30,6 +30,11 @@ class Regularizer(nn.Module):
         (channel, row, column). The fit converts it to the units of other losses."""
         return 0.0
 
+    def acts_on_weights(self, network: nn.Module, x: Tensor) -> bool:
+        """Whether it does anything where there is no noise input, and `x` has no gradient."""
+        attaches = type(self).attach is not Regularizer.attach
+        return attaches or torch.as_tensor(self.penalty(network, x)).requires_grad
+
 
 def gaussian_blur(z: Tensor, size: int, sigma: Tensor) -> Tensor:
     """Blur each channel with a `size` x `size` Gaussian, mirroring the edges."""

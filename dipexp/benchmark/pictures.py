@@ -12,7 +12,7 @@ from dipexp.recon.result import Reconstruction
 CASES = {
     "denoise": ["", "arch=A2_full_32 loss=gsure steps=300 lr_decay=1", "recipe=wavelet"],
     "inpaint": ["steps=1000", "arch=A5_full_32 reg=tv steps=1000 lr_decay=0.5", "recipe=tv"],
-    "deblur": ["", "recipe=fast coils=per_coil", "recipe=tv"],
+    "deblur": ["", "recipe=fast", "recipe=tv"],
 }
 
 

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from statistics import median
+from time import perf_counter
 
 import torch
 from omegaconf import DictConfig
@@ -89,12 +90,17 @@ def in_turns(budget: float, *contenders: tuple[MakeStep, str]) -> list[Cost]:
     """Each one's median step. They take turns, so that a busy machine slows them all alike."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
-    rounds: list[list[Cost]] = []
     with ExitStack() as stack:
         pools = [stack.enter_context(ProcessPoolExecutor(1, context)) for _ in contenders]
-        while sum(cost.seconds for costs in rounds for cost in costs) < budget:
-            turns = zip(pools, contenders, strict=True)
-            rounds.append([pool.submit(_turn, *who).result() for pool, who in turns])
+        turns = list(zip(pools, contenders, strict=True))
+
+        def one_round() -> list[Cost]:
+            return [pool.submit(_turn, *who).result() for pool, who in turns]
+
+        rounds = [one_round()]  # with the setting up, which is not on the clock
+        end = perf_counter() + budget - sum(cost.seconds for cost in rounds[0])
+        while perf_counter() < end:
+            rounds.append(one_round())
     return [
         Cost(median(cost.seconds for cost in costs), costs[-1].megabytes)
         for costs in zip(*rounds, strict=True)
@@ -120,7 +126,7 @@ def rows(sizes: Sequence[str], cases: Sequence[str], device: str, budget: float)
     for size in sizes:
         for case in cases:
             overrides = f"{scan_of(size)} {case} device={device}"
-            yield _row(size, case, *in_turns(2 * budget, (plain, overrides), (tuned, overrides)))
+            yield _row(size, case, *in_turns(3 * budget, (plain, overrides), (tuned, overrides)))
 
 
 def regularizers(sizes: Sequence[str], device: str, budget: float) -> Iterator[Row]:
@@ -128,7 +134,7 @@ def regularizers(sizes: Sequence[str], device: str, budget: float) -> Iterator[R
     for size in sizes:
         scan, names = f"{scan_of(size)} device={device}", textbook.REGULARIZERS
         contenders = [(tuned, f"{scan} reg={name}") for name in ("none", *names)]
-        none, *others = (cost.seconds for cost in in_turns(12 * budget, *contenders))
+        none, *others = (cost.seconds for cost in in_turns(20 * budget, *contenders))
         added = {f"`{n}`": f"{time / none - 1:+.0%}" for n, time in zip(names, others, strict=True)}
         yield {"Size": size, "`none`": duration(none), **added}
 

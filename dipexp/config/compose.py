@@ -82,8 +82,9 @@ def load(
                 if not exists and key not in groups and key[0] not in "+~":
                     raise hints.unknown_key(key, cfg, loader) from None
             raise
-    with open_dict(cfg):
-        cfg.update({key: defaults[key] for key in defaults if key not in set(cfg)})
+    if "recipe" in cfg:
+        with open_dict(cfg):
+            cfg.update({key: defaults[key] for key in defaults if key not in set(cfg)})
     return cfg
 
 

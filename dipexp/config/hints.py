@@ -34,7 +34,8 @@ def listing(options: Iterable[str]) -> str:
 def unknown_option(group: str, option: str, options: list[str]) -> str:
     close = nearest(option, options)
     guess = f" Did you mean {group}={close}?" if close else ""
-    return f"There is no {group}={option}.{guess} The choices are {listing(options)}."
+    own = "" if close else " Options of your own need --config-dir."
+    return f"There is no {group}={option}.{guess} The choices are {listing(options)}.{own}"
 
 
 def keys_of(cfg: DictConfig) -> list[str]:

@@ -59,7 +59,12 @@ def _of_network(cfg: DictConfig) -> Iterator[str]:
     if cfg.uncertainty and source != "feedback":
         yield "Only classical and self-taught methods estimate their error: type uncertainty=false."
     if cfg.warm_start and (cfg.together > 1 or cfg.slices_per_job):
-        yield "A slice cannot start from one that is fitted beside it: type warm_start=false."
+        yield (
+            f"recipe={cfg.recipe} starts each slice from the one before, which together= and "
+            "slices_per_job= would fit at the same time: type warm_start=false."
+        )
+    if cfg.warm_start and "noise" in source:
+        yield "A network fitted to one noise input is no start for another: type warm_start=false."
     if cfg.steps == 0 and not cfg.checkpoint:
         yield "steps=0 is for a trained network: type checkpoint=, or more steps."
 
@@ -96,7 +101,7 @@ def _of_training(cfg: DictConfig) -> Iterator[str]:
 
 def _of_task(cfg: DictConfig) -> Iterator[str]:
     task = cfg.task.name
-    if task != "mri" and cfg.coils.name != "per_coil" and cfg.arch.name != "none":
+    if task != "mri" and cfg.coils.name != "per_coil" and cfg.solver.name == "none":
         yield f"task={task} has no coils: type coils=per_coil."
     if task in ("denoise", "deblur") and cfg.data_consistency:
         yield f"task={task} has no samples to put back: type data_consistency=false."

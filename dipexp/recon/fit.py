@@ -13,7 +13,7 @@ from omegaconf import DictConfig
 from torch import Tensor
 
 from dipexp.data.slice import Picture, Slice
-from dipexp.errors import FitError
+from dipexp.errors import ConfigError, FitError
 from dipexp.estimator import Estimator
 from dipexp.feedback.iteration import Feedback
 from dipexp.operators import as_real
@@ -61,7 +61,7 @@ class SliceFit:
         on_log: OnLog | None = None,
         weights: np.ndarray | None = None,
     ) -> None:
-        self.cfg, self.device, self.on_log = cfg, device, on_log
+        self.cfg, self.device, self.on_log, self.weights = cfg, device, on_log, weights
         self.curves: list[dict[str, float]] = []
         self.f: Estimator | None = None
         self.module: DeepImagePrior | None = None
@@ -84,7 +84,7 @@ class SliceFit:
             return
         self.x = self.classical = self._solve(task.fitted)
         if cfg.arch.name != "none":
-            self._set_up_network(weights)
+            self._set_up_network()
 
     def _solve(self, problem: Problem) -> Tensor:
         """The classical image. A solver chooses its weight only the first time."""
@@ -96,7 +96,7 @@ class SliceFit:
         facts |= {} if weight is None else {"weight": weight}
         return x
 
-    def _set_up_network(self, weights: np.ndarray | None) -> None:
+    def _set_up_network(self) -> None:
         cfg, task = self.cfg, self.task
         precision = pick_precision(cfg.precision, self.device)
         with seeds.globally(cfg.seed, task.name, "weights"):
@@ -108,11 +108,17 @@ class SliceFit:
                 regularizer.attach(f.network)
                 if f.noise is not None:
                     f.noise = regularizer.first_input(f.noise)
-        if weights is not None and start_from(f.network, weights):
-            task.facts["start"] = "the slice before"
+        if cfg.warm_start:
+            warm = self.weights is not None and start_from(f.network, self.weights)
+            task.facts["start"] = "the slice before" if warm else "fresh"
         self.f = f.to(self.device)
         if not isinstance(f, Feedback):
             self.x = self._estimate()
+        elif not all(r.acts_on_weights(f.network, self.x) for r in regularizers):
+            raise ConfigError(
+                "Only a regularizer of the weights can act on a self-taught denoiser: type "
+                "recipe=paper."
+            )
         if cfg.scaling == "output":
             factor = float(as_real(self.x).norm() / as_real(task.fitted.y).norm())
             task.rescale(factor)
@@ -179,7 +185,7 @@ class SliceFit:
         if self.module and (fault := self._fault(self.module.taken)):
             if not self.stop.falls_back:
                 raise FitError(f"The fit {fault}: lower lr=.")
-            self.f, self.x = None, self._solve(task.problem)
+            self.f, self.weights, self.x = None, None, self._solve(task.problem)
             task.notes.append(
                 f"The network {fault}, so this is the classical ({self.cfg.solver.name}) image."
             )
@@ -212,7 +218,7 @@ class SliceFit:
             complex_image=None if phased is None else saved(phased),
             uncertainty=None if self.uncertainty is None else saved(self.uncertainty),
             reference=saved(scorer.image, scorer.unit) if scorer else None,
-            weights=weights_of(self.f.network) if self.f and self.cfg.warm_start else None,
+            weights=weights_of(self.f.network) if self.f and self.cfg.warm_start else self.weights,
             scores=scorer.final(channels) if scorer else {},
             zero_filled_scores=scorer.final(task.zero_filled()) if scorer else {},
             curves=self.curves,

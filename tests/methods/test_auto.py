@@ -141,3 +141,14 @@ def test_muon_steps_as_pytorchs_own(shape):
         for optimizer in optimizers:
             optimizer.step()
     assert (ours - theirs).norm() < 0.05 * theirs.norm()  # theirs works in bfloat16
+
+
+def test_a_regularizer_that_could_not_act_is_refused(tmp_path):
+    (tmp_path / "reg").mkdir()
+    (tmp_path / "reg" / "mine.yaml").write_text(
+        "mine: {_target_: dipexp.regularizers.TotalVariation, weight: 1}"
+    )
+    kspace, short = simulate(size=(40, 36), coils=3), ("steps=1", "mask=equispaced")
+    with pytest.raises(ValueError, match="recipe=paper"):
+        dipexp.reconstruct(kspace, *short, reg="mine", config_dirs=tmp_path)
+    assert dipexp.reconstruct(kspace, *short, reg=["l2", "lipschitz"]).slices[0].steps == 1

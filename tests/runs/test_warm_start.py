@@ -23,6 +23,12 @@ def test_a_slice_gains_from_the_one_before():
     assert warm[1].scores["psnr"] > cold[1].scores["psnr"] + 0.2
 
 
+def test_a_blank_slice_passes_the_network_on():
+    kspace = volume(3)
+    kspace[1] = 0
+    assert dipexp.reconstruct(kspace, *SHORT).slices[2].facts["start"] == "the slice before"
+
+
 def test_a_resumed_run_equals_a_whole_one_and_the_python_call(command):
     np.save("scan.npy", volume(3))
     arguments = ("data.path=scan.npy", *SHORT, "wandb.mode=disabled")
@@ -40,7 +46,8 @@ def test_a_slice_is_reused_only_after_the_same_slices_of_its_own_scan(command):
         np.save(f"scans/{name}.npy", volume(2))
     arguments = ("data.path=scans", *SHORT, "wandb.mode=disabled")
     command(*arguments, "out=all")
-    assert ["start" in entry["facts"] for entry in result(Path("all"))["slices"]] == [0, 1, 0, 1]
+    starts = [entry["facts"]["start"] for entry in result(Path("all"))["slices"]]
+    assert starts == ["fresh", "the slice before"] * 2
     assert "2 of 2 slices" in command(*arguments, "data.slices=0", "reuse=all", "out=first").out
     assert "finished" not in command(*arguments, "data.slices=1", "reuse=all", "out=second").out
 

@@ -8,6 +8,8 @@ import torch.nn.functional as F
 from torch import Generator, Tensor, nn
 from torch.nn.utils import parametrize
 
+from dipexp import kernels
+
 WEIGHTED = (nn.Conv2d, nn.ConvTranspose2d, nn.Linear)
 
 
@@ -37,15 +39,19 @@ class Regularizer(nn.Module):
 
 
 def gaussian_blur(z: Tensor, size: int, sigma: Tensor) -> Tensor:
-    """Blur each channel with a `size` x `size` Gaussian, mirroring the edges."""
+    """Blur each channel of a noise input with a `size` x `size` Gaussian, mirroring the edges."""
     radii = [min(size // 2, n - 1) for n in z.shape[-2:]]
     down, across = (
         torch.softmax(-0.5 * (torch.arange(-r, r + 1, device=z.device) / sigma) ** 2, 0)
         for r in radii
     )
-    kernel = torch.outer(down, across).expand(z.shape[1], 1, -1, -1)
+    taps = torch.outer(down, across)
+    if kernels.run_on(z.device):
+        from dipexp.kernels.mirrored import filtered
+
+        return filtered(z, taps)
     padded = F.pad(z, (radii[1], radii[1], radii[0], radii[0]), mode="reflect")
-    return F.conv2d(padded, kernel, groups=z.shape[1])
+    return F.conv2d(padded, taps.expand(z.shape[1], 1, -1, -1), groups=z.shape[1])
 
 
 class BandLimit(Regularizer):

@@ -1,9 +1,12 @@
 """The layers that the networks share. Activations are (1, channel, row, column), channels last."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dipexp import kernels
 from dipexp.operators import Operator
 
 
@@ -51,15 +54,21 @@ def with_gradient_in(layout: torch.memory_format, y: Tensor) -> Tensor:
 
 
 class Norm(nn.BatchNorm2d):
-    """Batch norm on the current statistics, always."""
+    """Batch norm on the current statistics, always, and then a ReLU if `relu`."""
 
     def __init__(self, channels: int) -> None:
         super().__init__(channels, track_running_stats=False)
 
-    def forward(self, x: Tensor) -> Tensor:
-        # A few channels do not fill a vector register when they come last.
-        layout = torch.channels_last if x.shape[1] >= 8 else torch.contiguous_format
-        return with_gradient_in(layout, super().forward(x.contiguous(memory_format=layout)))
+    def forward(self, x: Tensor, relu: bool = False) -> Tensor:
+        if kernels.run_on(x.device):
+            from dipexp.kernels.norm import FlooredNorm
+
+            floor = 0.0 if relu else -math.inf
+            return FlooredNorm.apply(x, self.weight, self.bias, floor, self.eps)
+        # A few channels do not fill a CPU's vector register when they come last.
+        layout = torch.contiguous_format if x.is_cpu and x.shape[1] < 8 else torch.channels_last
+        y = with_gradient_in(layout, super().forward(x.contiguous(memory_format=layout)))
+        return y.relu_() if relu else y
 
 
 class ConvNormReLU(nn.Module):
@@ -78,7 +87,7 @@ class ConvNormReLU(nn.Module):
         return self.activate(F.conv2d(x, self.conv.weight, None, stride, self.conv.padding))
 
     def activate(self, x: Tensor) -> Tensor:
-        return self.norm(x).relu_()
+        return self.norm(x, relu=True)
 
 
 def crop(x: Tensor, size: tuple[int, ...]) -> Tensor:

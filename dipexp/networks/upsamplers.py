@@ -1,6 +1,7 @@
 """Ways to double the size of an activation."""
 
 from collections.abc import Callable
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -112,16 +113,25 @@ def conv_after_nearest(x: Tensor, weight: Tensor, beside: Tensor | None = None) 
     one tap wider, applied at a quarter of the pixels. `beside` is already of the doubled size:
     each of its four pixel phases becomes a channel, seen through the kernel at its own offset.
     """
-    taps = weight.permute(1, 2, 3, 0).contiguous().flip(1, 2)  # (in, row, column, out)
-    split = 0 if beside is None else beside.shape[1]
-    kernel = F.pad(taps[split:], (0, 0, 1, 1, 1, 1))
-    kernel = kernel[:, 1:] + kernel[:, :-1]
-    kernel = kernel[:, :, 1:] + kernel[:, :, :-1]
+    out, size, split = len(weight), weight.shape[-1], 0 if beside is None else beside.shape[1]
+    each, summed = _offsets(size, weight.device)
+    first, rest = weight.flatten(2).permute(1, 2, 0).split([split, x.shape[1]])  # (in, tap, out)
+    with torch.autocast(x.device.type, enabled=False):
+        kernel = summed @ rest
+        if beside is not None:
+            kernel = torch.cat([(each @ first).view(4 * split, -1, out), kernel])
     if beside is not None:
-        offsets = [F.pad(taps[:split], (0, 0, j, 1 - j, i, 1 - i)) for i in (0, 1) for j in (0, 1)]
-        kernel = torch.cat([torch.stack(offsets, 1).flatten(0, 1), kernel])
         phases = F.pixel_unshuffle(beside, 2).contiguous(memory_format=torch.channels_last)
         x = torch.cat([phases, x], 1)
-    return F.conv_transpose2d(
-        x, kernel.permute(0, 3, 1, 2), stride=2, padding=weight.shape[-1] // 2
-    )
+    kernel = kernel.view(-1, size + 1, size + 1, out).permute(0, 3, 1, 2)
+    return F.conv_transpose2d(x, kernel, stride=2, padding=size // 2)
+
+
+@cache
+@torch.inference_mode(False)
+def _offsets(size: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Matrices that flip a kernel's taps and place them in one a tap wider: at each of the four
+    offsets, and at all four at once."""
+    shifts = [F.pad(torch.eye(size).flip(0), (0, 0, i, 1 - i)) for i in (0, 1)]
+    each = torch.stack([torch.kron(down, across) for down in shifts for across in shifts])
+    return each.flatten(0, 1).to(device), each.sum(0).to(device)

@@ -39,14 +39,14 @@ class Regularizer(nn.Module):
 
 
 def gaussian_blur(z: Tensor, size: int, sigma: Tensor) -> Tensor:
-    """Blur each channel of a noise input with a `size` x `size` Gaussian, mirroring the edges."""
+    """Blur each channel with a `size` x `size` Gaussian, mirroring the edges."""
     radii = [min(size // 2, n - 1) for n in z.shape[-2:]]
     down, across = (
         torch.softmax(-0.5 * (torch.arange(-r, r + 1, device=z.device) / sigma) ** 2, 0)
         for r in radii
     )
     taps = torch.outer(down, across)
-    if kernels.run_on(z.device):
+    if kernels.run_on(z.device) and len(z) == 1 and not (z.requires_grad or taps.requires_grad):
         from dipexp.kernels.mirrored import filtered
 
         return filtered(z, taps)

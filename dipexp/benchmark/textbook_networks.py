@@ -73,9 +73,14 @@ def to_complex(z: Tensor) -> Tensor:
     return torch.complex(z[0, 0::2], z[0, 1::2])
 
 
+def normalize(norm: nn.Module, x: Tensor) -> Tensor:
+    assert isinstance(norm, nn.BatchNorm2d)
+    return F.batch_norm(x, None, None, norm.weight, norm.bias, training=True, eps=norm.eps)
+
+
 def block(layer: ConvNormReLU, x: Tensor, stride: int = 1) -> Tensor:
     conv = layer.conv
-    return F.relu(layer.norm(F.conv2d(x, conv.weight, conv.bias, stride, conv.padding)))
+    return F.relu(normalize(layer.norm, F.conv2d(x, conv.weight, conv.bias, stride, conv.padding)))
 
 
 def upsample(up: nn.Module, x: Tensor) -> Tensor:
@@ -86,7 +91,7 @@ def upsample(up: nn.Module, x: Tensor) -> Tensor:
         return F.conv2d(spread[..., rows, :][..., columns], kernel, groups=x.shape[1])
     if isinstance(up, upsamplers.Bilinear):
         return F.interpolate(x, scale_factor=2, mode="bilinear")
-    return up(x)
+    return F.interpolate(x, scale_factor=2) if isinstance(up, upsamplers.Nearest) else up(x)
 
 
 def _mirrored(length: int, margin: int) -> Tensor:
@@ -107,13 +112,13 @@ def _encoder_decoder(network: EncoderDecoder, z: Tensor, A: Physics) -> Tensor:
         rows, columns = x.shape[-2:]
         stride = level.upsampler.factor if max(rows, columns) > 2 else 1
         deep = through(level.below, block(level.encode, block(level.down, x, stride)))
-        both = level.norm(upsample(level.upsampler, deep) if stride == 2 else deep)
+        both = normalize(level.norm, upsample(level.upsampler, deep) if stride == 2 else deep)
         if level.skip is not None:
-            skip = level.skip_norm(block(level.skip, x))
+            skip = normalize(level.skip_norm, block(level.skip, x))
             skip = F.pad(skip, (0, both.shape[-1] - columns, 0, both.shape[-2] - rows))
             both = torch.cat([skip, both], 1)
         merged = level.merge.conv(both)[..., :rows, :columns]
-        return block(level.decode, F.relu(level.merge.norm(merged)))
+        return block(level.decode, F.relu(normalize(level.merge.norm, merged)))
 
     return network.head(through(network.levels, z))
 
@@ -125,7 +130,7 @@ def _decoder(network: Decoder, z: Tensor, A: Physics) -> Tensor:
     for stage, (rows, columns) in zip(network.stages, sizes, strict=True):
         up, conv, norm = stage.children()
         x = x if x.shape[-2:] == (rows, columns) else upsample(up, x)
-        x = norm(F.relu(conv(x)[..., :rows, :columns]))
+        x = normalize(norm, F.relu(conv(x)[..., :rows, :columns]))
     return network.head(x)
 
 
@@ -164,6 +169,6 @@ def _modl(network: MoDL, z: Tensor, A: Physics) -> Tensor:
         for layer in network.body:
             assert isinstance(layer, ConvNormReLU)
             features = block(layer, features)
-        x = to_complex(z + network.norm(network.head(features)))
+        x = to_complex(z + normalize(network.norm, network.head(features)))
         z = to_real(_Inverse.apply(u + weight * x, weight, A, network.cg_steps))
     return z

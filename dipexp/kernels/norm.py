@@ -172,8 +172,8 @@ class FlooredNorm(torch.autograd.Function):
     ) -> Tensor:
         x = x.contiguous(memory_format=torch.channels_last)
         grid, tiles = _tiling(x)
-        y, statistics = torch.empty_like(x), weight.new_empty(2, len(weight))
-        sums = weight.new_empty(grid[0], *statistics.shape)
+        y, statistics = torch.empty_like(x), x.new_empty(2, len(weight), dtype=torch.float32)
+        sums = statistics.new_empty(grid[0], *statistics.shape)
         with torch.cuda.device_of(x):
             _moments[grid](x, sums, **tiles)
             _normalize[grid](x, y, sums, statistics, weight, bias, floor, eps, **tiles)
@@ -188,7 +188,7 @@ class FlooredNorm(torch.autograd.Function):
         dy = dy.contiguous(memory_format=torch.channels_last)
         grid, tiles = _tiling(x)
         dx, totals = torch.empty_like(x), torch.empty_like(statistics)
-        sums = weight.new_empty(grid[0], *statistics.shape)
+        sums = statistics.new_empty(grid[0], *statistics.shape)
         arguments = x, dy, dx, sums, totals, statistics, weight, bias, ctx.floor
         _gradient[grid](*arguments, **tiles, SUMMING=True)
         _gradient[grid](*arguments, **tiles, SUMMING=False)

@@ -114,7 +114,7 @@ def conv_after_nearest(x: Tensor, weight: Tensor, beside: Tensor | None = None) 
     each of its four pixel phases becomes a channel, seen through the kernel at its own offset.
     """
     out, size, split = len(weight), weight.shape[-1], 0 if beside is None else beside.shape[1]
-    each, summed = _offsets(size, weight.device)
+    each, summed = _offsets(size, weight.device, weight.dtype)
     first, rest = weight.flatten(2).permute(1, 2, 0).split([split, x.shape[1]])  # (in, tap, out)
     with torch.autocast(x.device.type, enabled=False):
         kernel = summed @ rest
@@ -129,9 +129,9 @@ def conv_after_nearest(x: Tensor, weight: Tensor, beside: Tensor | None = None) 
 
 @cache
 @torch.inference_mode(False)
-def _offsets(size: int, device: torch.device) -> tuple[Tensor, Tensor]:
+def _offsets(size: int, device: torch.device, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     """Matrices that flip a kernel's taps and place them in one a tap wider: at each of the four
     offsets, and at all four at once."""
     shifts = [F.pad(torch.eye(size).flip(0), (0, 0, i, 1 - i)) for i in (0, 1)]
     each = torch.stack([torch.kron(down, across) for down in shifts for across in shifts])
-    return each.flatten(0, 1).to(device), each.sum(0).to(device)
+    return each.flatten(0, 1).to(device, dtype), each.sum(0).to(device, dtype)

@@ -28,7 +28,7 @@ def error(ours, exact):
         ((2, 70, 9, 5), torch.float32, 0),
         ((1, 64, 171, 101), torch.float32, 1000),
         ((1, 64, 2, 2), torch.float32, 0),
-        ((1, 64, 37, 21), torch.bfloat16, 0),
+        *(((1, channels, 37, 21), torch.bfloat16, 0) for channels in (1, 2, 4, 64)),
     ],
 )
 def test_the_norm_equals_torchs_in_double_precision(shape, dtype, mean, floor):
@@ -46,6 +46,13 @@ def test_the_norm_equals_torchs_in_double_precision(shape, dtype, mean, floor):
     passed = dy.double() * (ours > floor)  # rounding decides at the kink
     gradients = torch.autograd.grad(ours, given, dy), torch.autograd.grad(theirs, exact, passed)
     assert max(map(error, *gradients)) < tolerance
+
+
+@pytest.mark.skipif(INTERPRETED, reason="needs a CUDA device")
+def test_the_kernels_are_in_use():
+    from dipexp.networks.layers import Norm
+
+    assert "FlooredNorm" in Norm(4).cuda()(draw(1, 4, 5, 3)).grad_fn.name()
 
 
 def test_the_norm_lets_a_nan_show():

@@ -4,8 +4,9 @@ import torch
 from dipexp.benchmark import textbook_networks as textbook
 from dipexp.coils.espirit import orthonormal
 from dipexp.config.compose import compose
+from dipexp.networks.layers import ConvNormReLU, Norm
 from dipexp.networks.swin import Block
-from dipexp.networks.upsamplers import Bilinear, kaiser_taps
+from dipexp.networks.upsamplers import Bilinear, Kaiser, Nearest, kaiser_taps
 from dipexp.operators import FourierSampling, Identity, Sensitivities
 from dipexp.problem import Problem
 from dipexp.recon.build import make_estimator
@@ -74,7 +75,7 @@ def test_kaiser_taps_are_the_papers():
         *(f"arch=deep_decoder arch.depth=4 upsampler={name}" for name in UPSAMPLERS),
     ],
 )
-def test_tuned_networks_equal_textbook_ones(overrides, size):
+def test_tuned_networks_equal_textbook_ones(overrides, size, monkeypatch):
     """Gradients would also differ if rounding put one activation across the kink of a ReLU."""
     f = estimator(f"{overrides} arch.width=8 input.scale=1", size, 2)
     mask, maps = torch.rand(size) < 0.5, orthonormal(torch.randn(1, 3, *size, dtype=torch.cfloat))
@@ -82,6 +83,8 @@ def test_tuned_networks_equal_textbook_ones(overrides, size):
     kspace = mask * torch.randn(3, *size, dtype=torch.cfloat)
     z = textbook.to_real(physics.adjoint(kspace)) if f.adjoint else f.noise.contiguous()
     ours = f(A, kspace[:, mask])
+    for tuned in (Norm, ConvNormReLU, Nearest, Bilinear, Kaiser):
+        monkeypatch.setattr(tuned, "forward", None)  # the baseline may borrow only parameters
     plain = textbook.to_complex(textbook.forward(f.network, z, physics))
     torch.testing.assert_close(ours, plain, atol=2e-4, rtol=1e-4)
 

@@ -48,7 +48,9 @@ def megabytes(maxrss: int) -> float:
 
 
 def duration(value: float) -> str:
-    return f"{1000 * value:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
+    if value < 0.9995:
+        return f"{1000 * value:.3g} ms"
+    return f"{value:.3g} s" if value < 999.5 else f"{value / 60:.0f} min"
 
 
 def print_table(title: str, rows: Iterable[Row]) -> None:

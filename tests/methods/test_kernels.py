@@ -55,6 +55,15 @@ def test_the_kernels_are_in_use():
     assert "FlooredNorm" in Norm(4).cuda()(draw(1, 4, 5, 3)).grad_fn.name()
 
 
+def test_the_trial_tells_right_kernels_from_wrong_ones(monkeypatch):
+    from dipexp.kernels import agree_with_torch
+
+    with torch.inference_mode():
+        assert agree_with_torch(torch.device(DEVICE))
+    monkeypatch.setattr("dipexp.kernels.mirrored.filtered", lambda x, taps: x)
+    assert not agree_with_torch(torch.device(DEVICE))
+
+
 def test_the_norm_lets_a_nan_show():
     from dipexp.kernels.norm import FlooredNorm
 

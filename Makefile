@@ -1,13 +1,13 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: install demo test lint benchmark gpu
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -c constraints.txt -e ".[dev]"
+.venv/installed: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/python -m pip install -e ".[dev]"
 	touch $@
 
 demo: install

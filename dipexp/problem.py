@@ -11,7 +11,7 @@ from torch import Tensor
 
 from dipexp.operators import FourierSampling, Operator, Product, Sampling, as_real
 
-Estimate = Callable[[Operator, Tensor], Tensor]
+type Estimate = Callable[[Operator, Tensor], Tensor]
 """f(A, y): an image from measurements."""
 
 

@@ -21,8 +21,8 @@ from dipexp.data import Picture, Slice, find_scans, open_scan
 from dipexp.recon.fit import SliceFit
 from dipexp.recon.hardware import fitting, pick_device
 
-Step = Callable[[], None]
-MakeStep = Callable[[str], tuple[Step, torch.device]]
+type Step = Callable[[], None]
+type MakeStep = Callable[[str], tuple[Step, torch.device]]
 _UNTIL_EXIT = ExitStack()
 
 HEADLINE = "arch=A2_full_64 reg=bandlimit"

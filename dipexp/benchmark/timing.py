@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dipexp.errors import DipexpError
 
 RUN = [sys.executable, "-m", "dipexp.run"]
-Row = dict[str, str]
+type Row = dict[str, str]
 """A table's row: its cells by column heading."""
 
 

@@ -12,7 +12,7 @@ from omegaconf import DictConfig
 
 from dipexp.errors import ConfigError
 
-Settings = dict[str, str]
+type Settings = dict[str, str]
 """Overrides by key, with values in Hydra's grammar. A key keeps its `+` or `~`."""
 
 

@@ -2,7 +2,7 @@
 
 from dipexp.errors import DataError
 
-Axes = tuple[str | None, ...]
+type Axes = tuple[str | None, ...]
 """A name for each axis; None for one of length 1 that has no role."""
 MANY_COILS = 64
 """A longer axis is taken for coils only where it is plainly the shortest."""

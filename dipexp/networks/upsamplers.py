@@ -21,7 +21,7 @@ class Upsampler(nn.Module):
         super().__init__()
 
 
-MakeUpsampler = Callable[[int, int], Upsampler]
+type MakeUpsampler = Callable[[int, int], Upsampler]
 
 
 class NoUpsampling(Upsampler):

@@ -25,7 +25,7 @@ from dipexp.recon.module import DeepImagePrior
 from dipexp.recon.result import Progress, Reconstruction
 from dipexp.recon.uncertainty import uncertainty
 
-OnLog = Callable[[Progress], None]
+type OnLog = Callable[[Progress], None]
 SETTLED = 100
 """Steps after which Adam's first overshoots are over."""
 

@@ -16,7 +16,7 @@ from dipexp.recon.hardware import Graphed
 from dipexp.regularizers import Regularizer
 from dipexp.stopping import Stop
 
-MakeOptimizer = Callable[[Iterable[Tensor], Tensor], torch.optim.Optimizer]
+type MakeOptimizer = Callable[[Iterable[Tensor], Tensor], torch.optim.Optimizer]
 
 
 class DeepImagePrior(LightningModule):

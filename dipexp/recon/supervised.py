@@ -23,8 +23,8 @@ from dipexp.recon.task import Task
 from dipexp.recon.trainer import quiet_trainer
 from dipexp.stopping import Stop
 
-Place = tuple[Scan, int]
-Example = tuple[Task, Scorer, Tensor]
+type Place = tuple[Scan, int]
+type Example = tuple[Task, Scorer, Tensor]
 CACHED_SLICES = 32
 
 

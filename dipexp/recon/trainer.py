@@ -15,7 +15,7 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 from dipexp.problem import Problem
 from dipexp.recon.module import DeepImagePrior
 
-Fits = dict[DeepImagePrior, Problem]
+type Fits = dict[DeepImagePrior, Problem]
 
 
 class Together(LightningModule):

@@ -14,7 +14,7 @@ from dipexp.runs.folder import Record, RunFolder
 from dipexp.runs.summary import grouped
 from dipexp.sweep.plan import Cell, Entry, Plan
 
-Sample = dict[tuple[tuple[str, str], int], float]
+type Sample = dict[tuple[tuple[str, str], int], float]
 """A score for each slice, as (data path, name), and seed."""
 
 

@@ -27,7 +27,7 @@ from dipexp.runs.digests import KNOWN_FILES, digest
 from dipexp.runs.identity import Identity
 from dipexp.runs.stored import read_json, write_json, write_text
 
-Images = dict[str, np.ndarray]
+type Images = dict[str, np.ndarray]
 _OUTPUTS = (
     *("result.json", "config.yaml", "curves.csv", "reconstructions", "figures"),
     *("sweep.json", "table.md", "table.csv", "table.tex", "report.html", "plots"),

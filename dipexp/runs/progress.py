@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-Report = Callable[[float, dict[str, float]], None]
+type Report = Callable[[float, dict[str, float]], None]
 """Takes the slices dealt with so far, a fraction included, and the latest metrics."""
 
 

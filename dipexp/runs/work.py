@@ -23,7 +23,7 @@ from dipexp.runs.startup import import_fit
 from dipexp.runs.stored import finite
 from dipexp.runs.tracking import Label, mirror
 
-Fit = Callable[[list[Slice | Picture]], list[Reconstruction]]
+type Fit = Callable[[list[Slice | Picture]], list[Reconstruction]]
 _IMAGES = ("image", "zero_filled", "complex_image", "uncertainty", "reference", "weights")
 
 

@@ -18,9 +18,9 @@ from dipexp.sweep.plan import Claim, names_label
 
 MOST_CELLS = 10_000
 
-Axis = dict[str, Settings]
+type Axis = dict[str, Settings]
 """The overrides of each row, or of each column, by label."""
-Grid = dict[str, list[str]]
+type Grid = dict[str, list[str]]
 
 
 @dataclass(frozen=True)

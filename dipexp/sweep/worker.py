@@ -12,14 +12,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from subprocess import PIPE, Popen
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 
 from dipexp.errors import DipexpError
 from dipexp.runs.console import reason_of
 
-T = TypeVar("T")
 _KILLED = -9
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
@@ -77,7 +76,7 @@ def follow(parent: int) -> None:
 _RUNNING: dict[tuple[object, ...], Popen[bytes]] = {}
 
 
-def call(share: Share, function: Callable[..., T], *arguments: Any) -> T:
+def call[T](share: Share, function: Callable[..., T], *arguments: Any) -> T:
     """`function(*arguments)` in a process that stays between calls, as importing torch is slow."""
     key = (share, Path.cwd(), *sys.path)
     if key not in _RUNNING or _RUNNING[key].poll() is not None:

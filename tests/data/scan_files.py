@@ -6,11 +6,11 @@ import subprocess
 from pathlib import Path
 
 import h5py
-import ismrmrd
 import numpy as np
 import pytest
 
 from dipexp.data import find_scans, open_scan
+from dipexp.data.formats.mrd import ismrmrd  # the library, imported without its warnings
 from dipexp.data.simulate import simulate
 
 REAL_FILES = Path(__file__).parents[2].parent / "shared" / "data" / "files"

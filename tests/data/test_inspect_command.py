@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -48,3 +51,11 @@ def test_a_bad_file_is_named_and_the_others_are_still_shown(tmp_path, capsys):
 def test_sampling_in_words(mask, fact, value):
     scan = from_array(KSPACE * mask, config())
     assert describe(scan, scan[0])[fact].startswith(value)
+
+
+def test_no_reader_warns_on_import_or_turns_on_the_callers_warnings():
+    code = (
+        "import warnings, dipexp.data.formats.mrd, dipexp.data.formats.twix;"
+        "warnings.warn('hidden by default', PendingDeprecationWarning)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""

@@ -16,7 +16,7 @@ from dipexp.data.layout import Axes
 from dipexp.data.source import HDF5_SUFFIXES, sibling
 from dipexp.errors import DataError
 
-Index = tuple[int | slice, ...]
+type Index = tuple[int | slice, ...]
 MAX_INFLATION = 1100
 """Deflate shrinks by at most 1032 to 1, so a file this much smaller than its array lacks data."""
 MATLAB_NUMBERS = {"double", "single", "logical"} | {

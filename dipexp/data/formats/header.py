@@ -9,8 +9,8 @@ import numpy as np
 
 from dipexp.errors import DataError
 
-Sizes = tuple[int, int, int]
-Lengths = tuple[float, float, float]
+type Sizes = tuple[int, int, int]
+type Lengths = tuple[float, float, float]
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """ISMRMRD raw data. Its records are read in bulk, which the `ismrmrd` package cannot do."""
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import h5py
-import ismrmrd
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +13,10 @@ from dipexp.data.formats import readouts
 from dipexp.data.formats.header import parse_header
 from dipexp.data.volume import Volume
 from dipexp.errors import DataError
+
+# On import it turns on every warning of the process, and then causes some.
+with warnings.catch_warnings(record=True, action="ignore"):
+    import ismrmrd
 
 NOT_OF_THE_IMAGE = (
     ismrmrd.ACQ_IS_NAVIGATION_DATA,

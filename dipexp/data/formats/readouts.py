@@ -33,7 +33,7 @@ READOUT = np.dtype(
     ]
 )
 Table = NDArray[Any]
-Fetch = Callable[[Table], Iterable[NDArray[np.complex64]]]
+type Fetch = Callable[[Table], Iterable[NDArray[np.complex64]]]
 """Yields (coil, sample) for each row of a table."""
 
 MAX_SPARSITY = 256

@@ -76,8 +76,14 @@ def reconstruct(
         return values.numpy(force=True) if isinstance(values, torch.Tensor) else np.asarray(values)
 
     array = numpy(kspace)
-    if not isinstance(settings.get("mask", ""), str):
-        array = np.where(numpy(settings.pop("mask")), array, 0)
+    if not isinstance(settings.get("mask", ""), str) and (mask := settings.pop("mask")) is not None:
+        mask = numpy(mask)
+        try:
+            array = np.where(np.broadcast_to(mask, array.shape), array, 0)
+        except ValueError:
+            raise ConfigError(
+                f"A mask of shape {mask.shape} does not fit k-space of shape {array.shape}."
+            ) from None
     keywords = [f"{key}={_typed(value)}" for key, value in settings.items()]
     folders = [config_dirs] if isinstance(config_dirs, str | Path) else config_dirs
     cfg = compose(for_the_image([*overrides, *keywords]), config_dirs=folders)

@@ -29,7 +29,7 @@ class Regularizer(nn.Module):
 
     def penalty(self, network: nn.Module, x: Tensor) -> Tensor | float:
         """A term for the loss, in the units of the mean absolute error. `x` is the estimate
-        (channel, row, column). The fit converts it to the units of other losses."""
+        (channel, row, column), complex for a scan. The fit converts the term for other losses."""
         return 0.0
 
     def acts_on_weights(self, network: nn.Module, x: Tensor) -> bool:

@@ -21,6 +21,7 @@ from dipexp.config.plain import flatten, plain
 from dipexp.errors import ConfigError, DataError
 from dipexp.files import atomic
 from dipexp.runs.console import one_line_errors
+from dipexp.runs.digests import digest
 
 MAY_CHANGE = ("steps", "out", "device", "data.path", "train.save_every")
 
@@ -40,8 +41,9 @@ def claim(out: Path, record: dict[str, object]) -> None:
         before = json.loads(path.read_text())
         for key in sorted(record.keys() & before.keys() - set(MAY_CHANGE)):
             if record[key] != before[key]:
+                what = "other data" if key == "contents" else f"{key}={before[key]}"
                 raise ConfigError(
-                    f"{out} holds another training, with {key}={before[key]}: choose another out=."
+                    f"{out} holds another training, with {what}: choose another out=."
                 )
     elif out.exists() and any(out.iterdir()):
         raise ConfigError(f"{out} holds other files: choose another out=.")
@@ -62,6 +64,7 @@ def train(cfg: DictConfig) -> Path:
     from tqdm import tqdm
 
     from dipexp.data import find_scans, open_scan, select
+    from dipexp.runs.inputs import Inputs
 
     settings = plain(cfg)
     sources = find_scans(cfg.data.path)
@@ -74,7 +77,10 @@ def train(cfg: DictConfig) -> Path:
         raise DataError("The chosen slices leave none to train or to validate on: choose more.")
     out = Path(cfg.out or time.strftime("outputs/train-%Y-%m-%d_%H-%M-%S")).expanduser()
     names = {"training": training, "validation": validation}
-    claim(out, flatten(settings) | {k: sorted({s.name for s, _ in v}) for k, v in names.items()})
+    record = {k: sorted({s.name for s, _ in v}) for k, v in names.items()}
+    inputs = Inputs(cfg)
+    contents = digest([inputs.content(name) for part in record.values() for name in part])
+    claim(out, flatten(settings) | record | {"contents": contents})
 
     from dipexp.recon.supervised import Supervised
 

@@ -55,6 +55,7 @@ RULES = {
     "seed": whole(0),
     "log_every": whole(1),
     "together": whole(1),
+    "slices_per_job": either(whole(1), NULL),
     "data_consistency": FLAG,
     "uncertainty": FLAG,
     "warm_start": FLAG,

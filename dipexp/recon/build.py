@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from omegaconf import DictConfig
 from torch import Tensor, nn
 
 from dipexp import checkpoints
-from dipexp.errors import DataError
+from dipexp.errors import ConfigError, DataError
 from dipexp.estimator import Estimator
 from dipexp.networks import Network
 from dipexp.operators import as_real
@@ -22,6 +23,10 @@ def build(node: DictConfig, *args: Any, without: str = "", **kwargs: Any) -> Any
     """Call an option's `_target_` with its settings, less the keys `without`, read elsewhere."""
     skipped = ("name", "needs", *without.split())
     settings = {key: node[key] for key in map(str, node) if key not in skipped}
+    try:
+        resolve_name(node._target_)
+    except (ImportError, AttributeError) as error:
+        raise ConfigError(f"{node._target_} cannot be imported: {error}.") from error
     make = instantiate(settings | dict.fromkeys(kwargs), _partial_=True, _convert_="all")
     return make(*args, **kwargs)  # outside Hydra, which would wrap the errors
 

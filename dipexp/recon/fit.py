@@ -79,7 +79,9 @@ class SliceFit:
         self.idle = complete or not problem.y.any()
         if self.idle:
             cause = "Nothing was missing from the samples" if complete else "Every sample is zero"
-            task.notes.append(f"{cause}, so nothing was fitted.")
+            hint = " To undersample and score it, type mask=equispaced."
+            testable = isinstance(item, Slice) and item.fully_sampled and cfg.mask.name == "none"
+            task.notes.append(f"{cause}, so nothing was fitted.{hint if testable else ''}")
             self.x = self.classical = problem.A.adjoint(problem.y)
             return
         self.x = self.classical = self._solve(task.fitted)

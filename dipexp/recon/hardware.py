@@ -3,7 +3,8 @@
 import ctypes
 import platform
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 import torch
 
@@ -38,16 +39,35 @@ def pick_precision(name: str, device: torch.device) -> torch.dtype:
 @contextmanager
 def fitting() -> Iterator[None]:
     """torch as a fit needs it, whatever the caller had set: float32 is float32, not TF32."""
-    dtype, products = torch.get_default_dtype(), torch.get_float32_matmul_precision()
-    torch.set_default_dtype(torch.float32)
+    cudnn = torch.backends.cudnn
+    with ExitStack() as undo, _heap_kept(), torch.inference_mode(False), torch.enable_grad():
+        undo.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
+        for name, value in {"enabled": True, "deterministic": True, "benchmark": False}.items():
+            undo.callback(setattr, cudnn, name, getattr(cudnn, name))
+            setattr(cudnn, name, value)
+        _use_full_products(undo)
+        yield
+
+
+def _use_full_products(undo: ExitStack) -> None:
+    """torch has two sets of these switches, and will not read the older while they disagree."""
+    backends: Any = torch.backends
+    cudnn, mkldnn = backends.cudnn, backends.mkldnn
+    products = backends.cuda.matmul, cudnn.conv, cudnn.rnn, mkldnn.matmul, mkldnn.conv
+    for product in products:
+        undo.callback(setattr, product, "fp32_precision", product.fp32_precision)
+    matmul, tf32 = "highest", True  # torch's defaults
+    with suppress(RuntimeError):
+        matmul = torch.get_float32_matmul_precision()
+    with suppress(RuntimeError):
+        tf32 = cudnn.allow_tf32
+    undo.callback(torch.set_float32_matmul_precision, matmul)
+    undo.callback(setattr, cudnn, "allow_tf32", tf32)
     torch.set_float32_matmul_precision("highest")
-    cudnn = torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
-    try:
-        with _heap_kept(), cudnn, torch.inference_mode(False), torch.enable_grad():
-            yield
-    finally:
-        torch.set_default_dtype(dtype)
-        torch.set_float32_matmul_precision(products)
+    cudnn.allow_tf32 = False
+    for product in products:
+        product.fp32_precision = "ieee"
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
+from dipexp.errors import ConfigError
 from dipexp.estimator import Estimator
 from dipexp.losses import Loss
 from dipexp.problem import Problem
@@ -68,7 +69,7 @@ class DeepImagePrior(LightningModule):
             for regularizer in self.regularizers:
                 noise.copy_(regularizer.next_input(noise, self.generator))
         misfit = self.loss(self.f, problem, self.generator)
-        penalty = sum(r.penalty(self.f.network, misfit.x) for r in self.regularizers)
+        penalty = sum(self._penalty(r, misfit.x) for r in self.regularizers)
         value = misfit.value + misfit.unit * penalty
         self.zero_grad()
         value.backward()
@@ -78,6 +79,15 @@ class DeepImagePrior(LightningModule):
         self.value.copy_(value.detach())
         self.f.advance(problem, self.clock / self.steps, self.generator)
         self.stop.observe(misfit.x.detach())
+
+    def _penalty(self, regularizer: Regularizer, x: Tensor) -> Tensor | float:
+        term = regularizer.penalty(self.f.network, x)
+        if isinstance(term, Tensor) and (term.is_complex() or term.numel() != 1):
+            raise ConfigError(
+                f"{type(regularizer).__name__}.penalty must return one real number, not "
+                f"{term.dtype} of shape {tuple(term.shape)}. For a scan, x is complex: use abs()."
+            )
+        return term
 
     def training_step(self, problem: Problem) -> None:
         if problem.y.is_cuda:

@@ -6,7 +6,7 @@ from dipexp.reporting import wording
 from dipexp.reporting.claims import Verdict, judge
 from dipexp.reporting.results import Results
 from dipexp.reporting.statistics import Difference, difference, spread
-from dipexp.runs.console import count
+from dipexp.runs.amounts import count
 from dipexp.sweep.naming import label
 from dipexp.sweep.plan import Entry, Table
 

@@ -57,7 +57,7 @@ def latex(sheets: list[Sheet], results: Results) -> str:
             lines = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{_tex(caption)}.}}"]
             lines.append(r"\begin{adjustbox}{max width=\linewidth}")
             lines += [rf"\begin{{tabular}}{{l{'c' * len(grid.columns)}}}", r"\toprule"]
-            lines += [_tex_row(["", *map(_tex, grid.columns)]), r"\midrule"]
+            lines += [_tex_row(["", *map(_tex, _headings(grid))]), r"\midrule"]
             for row, fields in grid.rows.items():
                 lines.append(_tex_row([_tex(row), *(_tex(field.text) for field in fields)]))
                 if any(field.detail for field in fields):
@@ -95,8 +95,15 @@ def comma_separated(results: Results) -> str:
     return text.getvalue()
 
 
+def _headings(grid: Grid) -> list[str]:
+    return [column or ("Difference" if grid.signed else "Mean") for column in grid.columns]
+
+
 def _lines(grid: Grid) -> list[list[str]]:
-    return [["", *grid.columns], *([row, *map(str, fields)] for row, fields in grid.rows.items())]
+    return [
+        ["", *_headings(grid)],
+        *([row, *map(str, fields)] for row, fields in grid.rows.items()),
+    ]
 
 
 def _bullets(lines: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """Scores and numbers as people read them."""
 
 from dipexp.reporting.statistics import Difference
-from dipexp.runs.console import count
+from dipexp.runs.amounts import count
 
 _WORDS = {"psnr": "PSNR", "ssim": "SSIM", "masked": "masked-region", "acquired": "acquired-region"}
 
@@ -27,7 +27,7 @@ def lower_is_better(score: str) -> bool:
 
 def number(score: str, value: float, sign: str = "") -> str:
     if score == "parameters":
-        return f"{value / 1e6:{sign}.3g} M"
+        return f"{value / 1e6:{sign}z.3f} M"
     digits = 3 if score.endswith("ssim") else {"steps": 0, "seconds": 1}.get(score, 2)
     return f"{value:{sign}z.{digits}f}"
 

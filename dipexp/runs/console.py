@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dipexp.errors import ConfigError, DipexpError
+from dipexp.runs.amounts import count
 
 FAILED, MISTYPED, INTERRUPTED = 1, 2, 130
 
@@ -23,17 +24,6 @@ def resume_hint(out: Path, done: int, total: int) -> str:
         f"Interrupted, with {done} of {count(total, 'slice')} finished and kept. "
         f"To resume, run the same command with {shlex.quote(f'out={out}')}"
     )
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    for limit, size, unit in ((120, 1, "s"), (7200, 60, "min"), (172800, 3600, "h")):
-        if seconds < limit:
-            return f"{seconds / size:.1f} {unit}"
-    return f"{seconds / 86400:.1f} days"
 
 
 def reason_of(error: BaseException) -> str:

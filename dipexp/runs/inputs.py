@@ -58,7 +58,7 @@ class Inputs:
             except DataError as error:
                 unreadable[scan.name] = str(error)
                 continue
-            content = self._digest(scan.name)
+            content = self.content(scan.name)
             slices |= {f"{scan.name}/{index}": content for index in indices}
             stamps |= {stamp(file): file_digest(file) for file in self._files(scan.name)}
         if not slices:
@@ -75,7 +75,7 @@ class Inputs:
         scan_name, index = split(name)
         scan = self.scan(scan_name)
         item = scan[index]
-        if self._digest(scan_name) != surveyed:
+        if self.content(scan_name) != surveyed:
             raise DataError(f"{scan.label}, its mask or its maps changed after the run began.")
         return item, scan.notes
 
@@ -87,5 +87,6 @@ class Inputs:
     def _files(self, name: str) -> list[Path]:
         return [*self._source(name).files, *self._companions]
 
-    def _digest(self, name: str) -> str:
+    def content(self, name: str) -> str:
+        """A digest of a scan's files, with its mask and maps."""
         return digest([file_digest(file) for file in self._files(name)])

@@ -4,7 +4,8 @@ import sys
 
 from omegaconf import DictConfig
 
-from dipexp.runs.console import FAILED, INTERRUPTED, complain, count, resume_hint
+from dipexp.runs.amounts import count
+from dipexp.runs.console import FAILED, INTERRUPTED, complain, resume_hint
 from dipexp.runs.folder import RunFolder, exclusive, output_path
 from dipexp.runs.identity import identify
 from dipexp.runs.progress import progress_bar

@@ -9,16 +9,16 @@ _FIT, _SIGNAL = "dipexp.recon.fit", "scipy.signal"
 
 
 def import_fit() -> ModuleType:
-    """Import the fit, and spare the garbage collector its objects, now and at exit.
+    """Import the fit, and spare the garbage collector torch's many objects, now and at exit.
 
-    torch and Lightning make hundreds of thousands that live as long as the process.
+    Lightning's come later, since it imports Triton, which reports its own as leaks if frozen.
     """
     if _FIT not in sys.modules:
         gc.disable()
         try:
             _import_torchmetrics()
-            import_module(_FIT)
             gc.freeze()
+            import_module(_FIT)
         finally:
             gc.enable()
     return sys.modules[_FIT]

@@ -1,10 +1,10 @@
 """What a run says when it ends."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
-from dipexp.runs.console import count, duration
+from dipexp.runs.amounts import count, duration
 from dipexp.runs.folder import Record
 
 _SCORES = {
@@ -19,9 +19,12 @@ _MOST_NOTES = 12
 def summary(records: list[Record], total: int) -> list[str]:
     done = count(total, "slice") if len(records) == total else f"{len(records)} of {total} slices"
     lines = [f"Reconstructed {done} in {duration(sum(r.seconds for r in records))}."]
-    notes = Counter(note for record in records for note in record.notes)
-    for note, times in notes.most_common(_MOST_NOTES):
-        lines.append(note if times == len(records) else f"{note} ({count(times, 'slice')})")
+    notes = defaultdict(list)
+    for record in records:
+        for note in record.notes:
+            notes[note].append(record.name)
+    for note, names in sorted(notes.items(), key=lambda item: -len(item[1]))[:_MOST_NOTES]:
+        lines.append(note if len(names) == len(records) else f"{_who(names)}: {note}")
     if len(notes) > _MOST_NOTES:
         lines.append(f"result.json holds {len(notes) - _MOST_NOTES} more notes.")
     if facts := _facts(records):
@@ -35,10 +38,14 @@ def grouped(failures: Iterable[tuple[str, str]]) -> list[str]:
     for name, reason in failures:
         names[reason].append(name)
     lines = []
-    for reason, (first, *others) in names.items():
-        who = f"{first} and {len(others)} more" if others else first
+    for reason, who in zip(names, map(_who, names.values()), strict=True):
         lines.append(reason if who in reason else f"{who}: {reason}")
     return lines
+
+
+def _who(names: list[str]) -> str:
+    first, *others = names
+    return f"{first} and {len(others)} more" if others else first
 
 
 def _facts(records: list[Record]) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 from dipexp.config.overrides import grid, unquote
 from dipexp.errors import ConfigError
 from dipexp.reporting.build import build_report
-from dipexp.runs.console import FAILED, INTERRUPTED, complain, count, reason_of, resume_hint
+from dipexp.runs.amounts import count
+from dipexp.runs.console import FAILED, INTERRUPTED, complain, reason_of, resume_hint
 from dipexp.runs.folder import RunFolder, exclusive, output_path
 from dipexp.runs.reuse import Donors
 from dipexp.runs.summary import grouped
@@ -92,8 +93,6 @@ def _claim(plan: Plan, cells: Cells, out: Path) -> dict[Job, int]:
     sources = {ready.cfg.reuse for ready in cells.ready.values()} | {str(out)}
     donors = [Donors(source) for source in sources]
     sizes = {name: ready.cfg.slices_per_job for name, ready in cells.ready.items()}
-    if any(size is not None and (type(size) is not int or size < 1) for size in sizes.values()):
-        raise ConfigError("slices_per_job must be a whole number of 1 or more.")
     plan.save(out)
     pending = {}
     for name, ready in cells.ready.items():

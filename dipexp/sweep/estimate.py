@@ -6,7 +6,8 @@ from typing import Any
 
 from dipexp.config.plain import from_plain, plain
 from dipexp.recon.result import Progress
-from dipexp.runs.console import count, duration, reason_of
+from dipexp.runs.amounts import count, duration
+from dipexp.runs.console import reason_of
 from dipexp.runs.digests import digest
 from dipexp.runs.folder import RunFolder
 from dipexp.runs.inputs import Inputs

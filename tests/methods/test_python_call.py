@@ -8,6 +8,7 @@ from hydra.core.global_hydra import GlobalHydra
 
 import dipexp
 from dipexp.data.simulate import coil_maps, simulate
+from dipexp.recon.hardware import fitting
 from dipexp.recon.module import DeepImagePrior
 
 FULL = simulate(size=(40, 36), coils=3)
@@ -40,6 +41,39 @@ def test_the_callers_torch_settings_neither_matter_nor_change(plain):
     finally:
         torch.set_default_dtype(torch.float32)
     np.testing.assert_array_equal(image, plain.image)
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "torch.set_float32_matmul_precision('medium')",
+        "torch.backends.cuda.matmul.fp32_precision = 'tf32'",
+        "torch.backends.cudnn.conv.fp32_precision = 'tf32'",
+        "torch.backends.mkldnn.conv.fp32_precision = 'bf16'",
+    ],
+)
+def test_the_callers_choice_of_products_is_set_aside_and_restored(choice):
+    def switches():
+        cuda, cudnn, mkldnn = torch.backends.cuda, torch.backends.cudnn, torch.backends.mkldnn
+        return [p.fp32_precision for p in (cuda.matmul, cudnn.conv, mkldnn.matmul, mkldnn.conv)]
+
+    untouched = switches()
+    with fitting():  # which undoes the choice afterwards
+        exec(choice)
+        chosen = switches()
+        with fitting():
+            assert switches() == ["ieee"] * 4
+            assert torch.get_float32_matmul_precision() == "highest"
+            assert not torch.backends.cudnn.allow_tf32 and not torch.backends.cuda.matmul.allow_tf32
+        assert switches() == chosen
+    assert switches() == untouched
+
+
+def test_a_mask_may_be_none_but_not_of_another_shape(plain):
+    image = dipexp.reconstruct(FULL * MASK, *QUICK, mask=None).image
+    np.testing.assert_array_equal(image, plain.image)
+    with pytest.raises(ValueError, match=r"\(35,\) does not fit .* \(3, 40, 36\)"):
+        dipexp.reconstruct(FULL, mask=MASK[1:])
 
 
 def test_it_leaves_hydra_the_folder_and_the_terminal_alone(tmp_path, monkeypatch, capfd):

@@ -1,5 +1,6 @@
 import json
 import pickle
+import shutil
 
 import numpy as np
 import pytest
@@ -73,6 +74,17 @@ def test_a_resumed_training_equals_an_uninterrupted_one(folder, tmp_path):
     assert len(record["training"]) == 3 and not set(record["training"]) & set(record["validation"])
     with pytest.raises(SystemExit):
         train(folder, tmp_path / "parts", *small, "lr=0.1")
+
+
+def test_a_training_resumes_on_moved_scans_but_not_on_others(folder, tmp_path, capsys):
+    small = ["arch.width=4", "arch.depth=1"]
+    train(folder, tmp_path / "out", *small, "steps=1")
+    moved = shutil.copytree(folder, tmp_path / "moved")
+    train(moved, tmp_path / "out", *small, "steps=2")
+    np.save(moved / "scan0.npy", np.load(moved / "scan0.npy")[::-1])
+    with pytest.raises(SystemExit):
+        train(moved, tmp_path / "out", *small, "steps=3")
+    assert "other data" in capsys.readouterr().err
 
 
 def test_one_scan_cannot_be_split():

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from filelock import FileLock
 from matplotlib.image import imread
-from run_support import CLASSICAL, QUICK, images, result, rows, write_scan
+from run_support import CLASSICAL, QUICK, images, result, rows, start, write_scan
 from skimage.metrics import peak_signal_noise_ratio
 
 from dipexp import cli
@@ -256,3 +256,26 @@ def test_a_later_format_is_refused_by_name(command, scan):
     command(scan, *CLASSICAL, "out=out")
     Path("out/state/run.json").write_text(json.dumps({"format": 99}))
     assert "upgrade dipexp" in command(scan, *CLASSICAL, "out=out").errors[0]
+
+
+def test_the_real_command_puts_only_its_progress_on_standard_error(scan):
+    with start(scan, *QUICK, "data.slices=0", "wandb.mode=offline") as process:
+        lines = process.communicate()[1].splitlines()
+    assert process.returncode == 0
+    assert [line for line in lines if line.strip() and "%|" not in line] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("class Tripwire", "class Tripwyre", "Tripwire cannot be imported"),
+        ("return 0.0", "return x.square().mean()", "Tripwire.penalty must return one real"),
+        ("return 0.0", "return x.abs()", "Tripwire.penalty must return one real"),
+    ],
+    ids=["name", "complex", "image"],
+)
+def test_a_slip_in_ones_own_class_gets_one_line(command, scan, user, old, new, said):
+    user.module.write_text(user.module.read_text().replace(old, new))
+    ran = command(scan, *QUICK, "reg=tripwire", *user.flags)
+    assert ran.status and len(ran.errors) == 1 and said in ran.errors[0]
+    assert "Traceback" not in ran.err

@@ -24,7 +24,7 @@ class Denoising(Loss):
     """|D(t + s noise; s) - t|^2 / s, over `patches` patches t of the estimate, `size` pixels wide.
 
     Patches are turned and mirrored at random. What undersampling leaves in an image has one
-    direction and anatomy has all, so D learns the anatomy and not the artefacts. They are also
+    direction and anatomy has all, so turning hides only the artefacts from D. Patches are also
     shrunk by a factor from the range `zoom`, which gives them the fine detail that t still lacks.
     """
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 from torch import Tensor
 
 from dipexp import checkpoints
-from dipexp.config.plain import plain
 from dipexp.data.scan import Scan
 from dipexp.data.slice import Slice
 from dipexp.errors import DataError, FitError
@@ -115,7 +115,7 @@ class Supervised(LightningModule):
         tensors = {f"network/{key}": value for key, value in self.f.network.state_dict().items()}
         for index, state in self.adam.state_dict()["state"].items():
             tensors |= {f"adam/{index}/{key}": value for key, value in state.items()}
-        config = plain(self.cfg)
+        config: Any = OmegaConf.to_container(self.cfg, resolve=True)
         kept = {group: config[group] for group in ("arch", "upsampler", "input", "mask")}
         kept["mask"].pop("path", None)  # a checkpoint may be shared, and paths can name patients
         kept["coils"] = config["coils"] if self.cfg.coils.name != "file" else {"name": "espirit"}

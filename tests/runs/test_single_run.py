@@ -241,7 +241,7 @@ def test_an_uncertainty_map_is_saved_and_drawn(drawn, monkeypatch):
 
 
 def test_no_slices_images_stay_in_memory(command):
-    write_scan(Path("scan.npy"), slices=30, size=128)
+    write_scan(Path("scan.npy"), slices=30, size=256)
     command("data.path=scan.npy", *CLASSICAL, "data.slices=0")
     peaks = []
     for slices in (5, 30):
@@ -249,7 +249,7 @@ def test_no_slices_images_stay_in_memory(command):
         command("data.path=scan.npy", *CLASSICAL, f"data.slices=0:{slices}")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] - peaks[0] < 25 * 128 * 128 * 4 / 2
+    assert peaks[1] - peaks[0] < 25 * 256 * 256 * 4 / 2
 
 
 def test_a_later_format_is_refused_by_name(command, scan):

@@ -19,10 +19,7 @@ _MOST_NOTES = 12
 def summary(records: list[Record], total: int) -> list[str]:
     done = count(total, "slice") if len(records) == total else f"{len(records)} of {total} slices"
     lines = [f"Reconstructed {done} in {duration(sum(r.seconds for r in records))}."]
-    notes = defaultdict(list)
-    for record in records:
-        for note in record.notes:
-            notes[note].append(record.name)
+    notes = _names_by_text((record.name, note) for record in records for note in record.notes)
     for note, names in sorted(notes.items(), key=lambda item: -len(item[1]))[:_MOST_NOTES]:
         lines.append(note if len(names) == len(records) else f"{_who(names)}: {note}")
     if len(notes) > _MOST_NOTES:
@@ -34,13 +31,18 @@ def summary(records: list[Record], total: int) -> list[str]:
 
 def grouped(failures: Iterable[tuple[str, str]]) -> list[str]:
     """One line for each reason, from (name, reason) pairs."""
-    names = defaultdict(list)
-    for name, reason in failures:
-        names[reason].append(name)
     lines = []
-    for reason, who in zip(names, map(_who, names.values()), strict=True):
+    for reason, names in _names_by_text(failures).items():
+        who = _who(names)
         lines.append(reason if who in reason else f"{who}: {reason}")
     return lines
+
+
+def _names_by_text(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    for name, text in pairs:
+        names[text].append(name)
+    return names
 
 
 def _who(names: list[str]) -> str:

@@ -63,13 +63,12 @@ def train(cfg: DictConfig) -> Path:
     """Train as `cfg` says, and return the folder of the checkpoints."""
     from tqdm import tqdm
 
-    from dipexp.data import find_scans, open_scan, select
+    from dipexp.data import select
     from dipexp.runs.inputs import Inputs
 
-    settings = plain(cfg)
-    sources = find_scans(cfg.data.path)
-    unseen = split([source.name for source in sources], cfg.train.validation, cfg.data.draw_seed)
-    places = select(settings["data"], [open_scan(source, settings) for source in sources])
+    settings, inputs = plain(cfg), Inputs(cfg)
+    unseen = split(list(inputs.sources), cfg.train.validation, cfg.data.draw_seed)
+    places = select(settings["data"], [inputs.scan(name) for name in inputs.sources])
     places = [place for place in tqdm(places, "Checking", disable=None) if _teaches(*place)]
     training = [place for place in places if place[0].name not in unseen]
     validation = [place for place in places if place[0].name in unseen]
@@ -78,7 +77,6 @@ def train(cfg: DictConfig) -> Path:
     out = Path(cfg.out or time.strftime("outputs/train-%Y-%m-%d_%H-%M-%S")).expanduser()
     names = {"training": training, "validation": validation}
     record = {k: sorted({s.name for s, _ in v}) for k, v in names.items()}
-    inputs = Inputs(cfg)
     contents = digest([inputs.content(name) for part in record.values() for name in part])
     claim(out, flatten(settings) | record | {"contents": contents})
 

@@ -36,13 +36,13 @@ class Inputs:
             with blaming(path):
                 self._companions += Source(locate(path), "").files
         found = find_scans(cfg.data.path, cfg.task.name, skip=paths)
-        self._sources = {source.name: source for source in found}
+        self.sources = {source.name: source for source in found}
         self._open: Scan | None = None
 
     def survey(self) -> Survey:
         """Choose the slices and read each once, so that a faulty file is met before any fit."""
         scans, unreadable = [], {}
-        for name, source in self._sources.items():
+        for name, source in self.sources.items():
             try:
                 scans.append(open_scan(source, self._cfg))
             except DataError as error:
@@ -80,9 +80,9 @@ class Inputs:
         return item, scan.notes
 
     def _source(self, name: str) -> Source:
-        if name not in self._sources:
+        if name not in self.sources:
             raise DataError(f"{name} is no longer in {self._cfg['data']['path']}.")
-        return self._sources[name]
+        return self.sources[name]
 
     def _files(self, name: str) -> list[Path]:
         return [*self._source(name).files, *self._companions]

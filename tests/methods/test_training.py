@@ -132,3 +132,15 @@ def test_a_checkpoint_never_silently_replaces_a_chosen_network(checkpoint, choic
 def test_training_refuses_what_it_would_ignore(choice):
     with pytest.raises(ConfigError, match="Training"):
         compose([choice], "train")
+
+
+def test_a_mask_among_the_scans_is_not_trained_on(tmp_path):
+    scans = tmp_path / "scans"
+    scans.mkdir()
+    for seed in range(2):
+        np.save(scans / f"scan{seed}.npy", simulate(size=(32, 32), coils=2, seed=seed))
+    np.save(scans / "mask.npy", (np.arange(32) % 2 == 0) | (abs(np.arange(32) - 16) < 5))
+    mask = ["mask=file", f"mask.path={scans / 'mask.npy'}"]
+    main([f"data.path={scans}", f"out={tmp_path / 'out'}", "arch.width=4", "steps=1", *mask])
+    record = json.loads((tmp_path / "out/training.json").read_text())
+    assert sorted(record["training"] + record["validation"]) == ["scan0", "scan1"]

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from dipexp.data.formats.arrays import Arranged, Stored, arrays_in, choose
+from dipexp.data.formats.arrays import arrays_in
 from dipexp.data.source import PICTURE_SUFFIXES, blaming, locate
+from dipexp.data.stored import Arranged, Stored, choose
 from dipexp.errors import DataError
 
 MAPS_NAMES = ("maps", "map", "smaps", "sens", "sens_maps", "sensitivities", "csm", "mps")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dipexp.data.formats.arrays import Stored, arrays_in
+from dipexp.data.formats.arrays import arrays_in
 from dipexp.data.formats.bare import read_array, read_arrays
 from dipexp.data.options import Options
 from dipexp.data.pictures import PictureScan, as_pixels, example_picture, read_picture
@@ -21,6 +21,7 @@ from dipexp.data.source import (
     Source,
     blaming,
 )
+from dipexp.data.stored import Stored
 from dipexp.data.volume import Volume
 from dipexp.errors import DataError
 

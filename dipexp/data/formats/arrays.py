@@ -3,8 +3,6 @@
 import math
 import struct
 import zipfile
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -12,82 +10,15 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dipexp.data.layout import Axes
 from dipexp.data.source import HDF5_SUFFIXES, sibling
+from dipexp.data.stored import Index, Stored, are_numbers, check_numbers
 from dipexp.errors import DataError
 
-type Index = tuple[int | slice, ...]
 MAX_INFLATION = 1100
 """Deflate shrinks by at most 1032 to 1, so a file this much smaller than its array lacks data."""
 MATLAB_NUMBERS = {"double", "single", "logical"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
-
-
-@dataclass(frozen=True)
-class Stored:
-    """An array that is read a part at a time. Its axes are in the order that its author saw."""
-
-    format: str
-    shape: tuple[int, ...]
-    get: Callable[[Index], NDArray[Any]]
-
-    @classmethod
-    def of(cls, array: NDArray[Any]) -> "Stored":
-        _check_numbers(array.dtype)
-        return cls("array", array.shape, lambda index: array[index])
-
-    def part(self, index: Index = ()) -> NDArray[Any]:
-        """The values at `index`, with a compound of two fields turned into complex numbers."""
-        values = np.asarray(self.get(index + (slice(None),) * (len(self.shape) - len(index))))
-        if names := values.dtype.names:
-            real, imaginary = sorted(names, key=lambda name: name.lower().startswith("i"))
-            return joined(values[real], values[imaginary])
-        return values
-
-    @property
-    def real(self) -> bool:
-        return not np.iscomplexobj(self.part((slice(0, 1),) * len(self.shape)))
-
-
-@dataclass(frozen=True)
-class Arranged:
-    """A stored array with named axes."""
-
-    stored: Stored
-    axes: Axes
-
-    def sizes(self, name: str) -> list[int]:
-        return [n for n, axis in zip(self.stored.shape, self.axes, strict=True) if axis == name]
-
-    def size(self, name: str) -> int:
-        return math.prod(self.sizes(name))
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return self.size("coil"), self.size("row"), self.size("column")
-
-    def plane(self, number: int, partition: int = 0) -> NDArray[np.complex64]:
-        """(coil, row, column). Of several slice axes, the last varies fastest."""
-        place = iter(np.unravel_index(number, self.sizes("slice") or [1]))
-        fixed = {None: 0, "partition": partition}
-        index = tuple(
-            int(next(place)) if axis == "slice" else fixed.get(axis, slice(None))
-            for axis in self.axes
-        )
-        kept = [axis for axis in self.axes if axis not in (*fixed, "slice")]
-        order = [kept.index(axis) for axis in ("complex", "coil", "row", "column") if axis in kept]
-        values = self.stored.part(index).transpose(order)
-        if "complex" in kept:
-            values = joined(*values)
-        with np.errstate(over="ignore", invalid="ignore"):  # Infinities are reported later.
-            return np.array(values, np.complex64, order="C").reshape(self.shape)
-
-
-def joined(real: NDArray[Any], imaginary: NDArray[Any]) -> NDArray[Any]:
-    values = np.empty(real.shape, np.result_type(real.dtype, np.complex64))
-    values.real, values.imag = real, imaginary
-    return values
 
 
 def arrays_in(path: Path) -> dict[str, Stored]:
@@ -107,25 +38,6 @@ def arrays_in(path: Path) -> dict[str, Stored]:
     raise DataError(f"the suffix {path.suffix!r} is not that of a format that holds arrays")
 
 
-def choose(arrays: dict[str, Stored], usual: tuple[str, ...]) -> list[str]:
-    """The arrays that could be meant: those with a `usual` name, or else all of any size."""
-    large = [name for name, array in arrays.items() if sum(n > 1 for n in array.shape) > 1]
-    named = [name for name in large if name.rpartition("/")[2].lower() in usual]
-    return named or large or list(arrays)
-
-
-def _check_numbers(dtype: np.dtype[Any]) -> None:
-    if not _are_numbers(dtype):
-        raise DataError(f"it holds {'pickled objects' if dtype.hasobject else dtype}, not numbers")
-
-
-def _are_numbers(dtype: np.dtype[Any]) -> bool:
-    if dtype.names:
-        initials = sorted(name[0].lower() for name in dtype.names)
-        return initials == ["i", "r"] and all(dtype[name].kind in "iuf" for name in dtype.names)
-    return dtype.kind in "biufc"
-
-
 def _check_held(shape: tuple[int, ...], itemsize: int, held: int) -> None:
     if min(shape, default=0) < 0 or math.prod(shape) * itemsize > held:
         raise DataError(f"truncated: its header claims an array of {shape}, more than it holds")
@@ -141,7 +53,7 @@ def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
 def _mapped(
     format: str, path: Path, shape: tuple[int, ...], fortran: bool, dtype: Any, offset: int = 0
 ) -> Stored:
-    _check_numbers(dtype)
+    check_numbers(dtype)
     _check_held(shape, dtype.itemsize, path.stat().st_size - offset)
 
     def get(index: Index) -> NDArray[Any]:
@@ -177,7 +89,7 @@ def _npz(path: Path) -> dict[str, Stored]:
             with archive.open(entry) as file:
                 shape, fortran, dtype = _npy_header(file)
                 start = file.tell()
-            if not _are_numbers(dtype):
+            if not are_numbers(dtype):
                 continue
             name = entry.filename.removesuffix(".npy")
             held = min(entry.file_size - start, MAX_INFLATION * path.stat().st_size)
@@ -216,7 +128,7 @@ def _fields(name: str, value: Any) -> dict[str, NDArray[Any]]:
     if value.dtype.names and value.size == 1:
         parts = (_fields(f"{name}/{field}", value[field].item()) for field in value.dtype.names)
         return {field: array for part in parts for field, array in part.items()}
-    return {name: value} if _are_numbers(value.dtype) else {}
+    return {name: value} if are_numbers(value.dtype) else {}
 
 
 def _whole(format: str, path: Path, name: str, shape: tuple[int, ...]) -> Stored:
@@ -254,7 +166,7 @@ def hdf5_arrays(path: Path, matlab: bool = False) -> dict[str, Stored]:
     def add(name: str, node: Any) -> None:
         if not isinstance(node, h5py.Dataset) or name.startswith("#") or node.shape is None:
             return
-        if not _are_numbers(node.dtype) or node.attrs.get("MATLAB_class") == b"char":
+        if not are_numbers(node.dtype) or node.attrs.get("MATLAB_class") == b"char":
             return
         if node.external or node.is_virtual:
             raise DataError(f"its dataset {name!r} is stored in other files")

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from dipexp.data.companions import MAPS_NAMES, read_mask
 from dipexp.data.domain import guess_domain, peaks_at_centre, to_kspace
-from dipexp.data.formats.arrays import Arranged, Stored, choose
 from dipexp.data.fourier import PLANE, ifft, power
 from dipexp.data.hybrid import Hybrid
 from dipexp.data.layout import Axes, guess_axes, named_axes, spelled
 from dipexp.data.options import Options
 from dipexp.data.sampling import above_rounding
+from dipexp.data.stored import Arranged, Stored, choose
 from dipexp.data.volume import MIN_SIDE, Plane, Volume, check_limits, middle_out
 from dipexp.errors import DataError
 

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dipexp.data.companions import fit_mask
-from dipexp.data.formats.arrays import Stored, hdf5_arrays
+from dipexp.data.formats.arrays import hdf5_arrays
 from dipexp.data.formats.bare import read_array
 from dipexp.data.formats.header import Encoding, parse_header
 from dipexp.data.fourier import image_of
 from dipexp.data.options import Options
 from dipexp.data.sampling import whole_lines
+from dipexp.data.stored import Stored
 from dipexp.data.volume import Geometry, Plane, Volume
 
 REFERENCES = ("reconstruction_rss", "reconstruction_esc")

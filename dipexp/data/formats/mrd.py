@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dipexp.data.formats import readouts
+from dipexp.data.formats.assembly import assemble
 from dipexp.data.formats.header import parse_header
 from dipexp.data.volume import Volume
 from dipexp.errors import DataError
@@ -77,7 +78,7 @@ def read_ismrmrd(path: Path, group: str) -> Volume:
                         raise DataError(f"readout {row['where']} is not the size its header claims")
                     yield data.view(np.complex64).reshape(row["coils"], row["samples"])
 
-    return readouts.assemble("ISMRMRD", table, fetch, encoding)
+    return assemble("ISMRMRD", table, fetch, encoding)
 
 
 def _flagged(heads: NDArray[Any], *flags: int) -> NDArray[np.bool_]:

@@ -18,6 +18,7 @@ from scipy.spatial.transform import Rotation
 from twixtools import hdr_def, helpers, mdh_def, twixprot
 
 from dipexp.data.formats import readouts
+from dipexp.data.formats.assembly import assemble
 from dipexp.data.formats.header import Encoding
 from dipexp.data.volume import Volume
 from dipexp.errors import DataError
@@ -64,7 +65,7 @@ def read_twix(path: Path) -> Volume:
                 data = np.frombuffer(raw, channel, row["coils"])["data"]
                 yield data * factors if row["where"] in corrected else data
 
-    return readouts.assemble("Siemens twix", table, fetch, encoding)
+    return assemble("Siemens twix", table, fetch, encoding)
 
 
 def _measurements(file: IO[bytes], size: int, modern: bool) -> list[tuple[int, int]]:

@@ -1,6 +1,5 @@
 """A user's own mask and coil maps, which are fitted to a scan by their shape."""
 
-import itertools
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +13,9 @@ from dipexp.errors import DataError
 
 MAPS_NAMES = ("maps", "map", "smaps", "sens", "sens_maps", "sensitivities", "csm", "mps")
 MAX_SETS = 4
+SETS = "partition"
+"""The axis that holds the sets of maps, since `Arranged.plane` takes an index along it."""
+BART_SETS_AXIS = 4
 
 
 def _stored(path: Path, usual: tuple[str, ...]) -> Stored:
@@ -60,15 +62,15 @@ def read_maps(
 ) -> Callable[[int], NDArray[np.complex64]]:
     """A reader of (set, coil, row, column) for each of a scan's `count` slices.
 
-    One more axis than a slice has holds slices where its length is the scan's, and else sets.
+    One more axis than a slice has holds slices, or sets if the scan is a single slice.
     """
     with blaming(f"coils.path={path}"):
-        stored = _stored(locate(path), MAPS_NAMES)
-        array, per_slice, sets = _arrange_maps(stored, count, shape, transposed)
+        array = _arrange_maps(_stored(locate(path), MAPS_NAMES), count, shape, transposed)
 
     def read(index: int) -> NDArray[np.complex64]:
         with blaming(f"coils.path={path}"):
-            maps = np.stack([array.plane(index * sets * per_slice + s) for s in range(sets)])
+            number = index if "slice" in array.axes else 0
+            maps = np.stack([array.plane(number, n) for n in range(array.size(SETS))])
             if not np.isfinite(maps).all():
                 raise DataError("the maps hold NaN or infinite values")
             return maps
@@ -78,27 +80,27 @@ def read_maps(
 
 def _arrange_maps(
     stored: Stored, count: int, shape: tuple[int, int, int], transposed: bool
-) -> tuple[Arranged, bool, int]:
+) -> Arranged:
+    sizes, bart = stored.shape, stored.format == "BART"
+    fixed: dict[int, str | None] = {axis: None for axis, size in enumerate(sizes) if size == 1}
+    if stored.real and sizes[-1] == 2 and shape[0] != 2:
+        fixed[len(sizes) - 1] = "complex"
+    outer = ["slice"] * (count > 1)
+    if bart and len(sizes) > BART_SETS_AXIS and 1 < sizes[BART_SETS_AXIS] <= MAX_SETS:
+        fixed[BART_SETS_AXIS] = SETS
+    else:
+        outer.append(SETS)
     plane = ["column", "row"] if transposed else ["row", "column"]
     coil = ["coil"] * (shape[0] > 1)
-    pair = ["complex"] * (stored.real and stored.shape[-1] == 2 and shape[0] != 2)
-    extra = sum(size != 1 for size in stored.shape) - len(plane + coil + pair)
-    cores = [coil + plane, plane + coil]
-    for core, leading in itertools.product(cores[:: -1 if stored.format == "BART" else 1], (1, 0)):
-        slices = ["slice"] * extra
-        names = (slices + core if leading else core + slices) + pair
-        if not 0 <= extra <= 2:
-            break
-        remaining = iter(names)
-        array = Arranged(stored, tuple(None if n == 1 else next(remaining) for n in stored.shape))
-        sizes = array.sizes("slice")
-        bart_sets = stored.format == "BART" and len(stored.shape) == 5
-        per_slice = sizes[:1] == [count] and not bart_sets
-        sets = array.size("slice") // (count if per_slice else 1)
-        if array.shape == shape and sets <= MAX_SETS and len(sizes) <= 1 + per_slice:
-            if count > 1 and not per_slice and sizes and not bart_sets:
-                break  # These could as well be the maps of some of the slices.
-            return array, per_slice, sets
+    extra = len(sizes) - len(fixed) - len(plane + coil)
+    cores = [plane + coil, coil + plane] if bart else [coil + plane, plane + coil]
+    for core in cores if 0 <= extra <= len(outer) else ():
+        for names in map(iter, (outer[:extra] + core, core + outer[:extra])):
+            axes = tuple(fixed[n] if n in fixed else next(names) for n in range(len(sizes)))
+            array = Arranged(stored, axes)
+            sets, slices = array.size(SETS), array.size("slice")
+            if array.shape == shape and sets <= MAX_SETS and slices in (1, count):
+                return array
     raise DataError(
         f"maps of shape {stored.shape} do not fit: the scan has {count} slice(s) of {shape}, "
         "as (coil, row, column)"

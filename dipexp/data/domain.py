@@ -57,9 +57,9 @@ def guess_domain(plane: NDArray[Any], real: bool, mask: NDArray[np.bool_] | None
             "it holds real numbers, while k-space is complex; say data.domain=image for images, "
             "or data.domain=kspace to go on"
         )
-    if peaks_at_centre(energy) and any(_is_split(power(ifft(plane)).sum(axis)) for axis in (0, 1)):
+    if peaks_at_centre(energy) and _is_shifted(ifft(plane)):
         raise DataError(
-            "its image lies across the edges, with an empty middle; say data.domain=fftshift if it "
+            "its image lies across the edges, split at the middle; say data.domain=fftshift if it "
             "is fftshift(fft2(image)), or data.domain=kspace to take it as it is"
         )
     return "kspace"
@@ -81,14 +81,31 @@ def _spectrum(plane: NDArray[Any], energy: NDArray[np.float64]) -> NDArray[np.fl
     return None if noise_about_a_constant else power(fft(plane))
 
 
+def _is_shifted(images: NDArray[Any]) -> bool:
+    """Whether coil images seem to be rolled by half their size, along either axis."""
+    return any(_is_split(power(view).sum(1)) or _has_seam(view) for view in (images, images.mT))
+
+
+def _has_seam(images: NDArray[Any]) -> bool:
+    """Whether opposite edges of an object that fills the field of view meet at the middle row.
+
+    In real scans the step to that row has up to 1.3 times the energy of any other step.
+    """
+    steps = power(images - np.roll(images, 1, axis=1)).sum(1)
+    centre = len(steps) // 2
+    return len(steps) >= 16 and bool(steps[centre] > 3 * np.delete(steps, centre).max())
+
+
 def _is_split(profile: NDArray[np.float64]) -> bool:
     """Whether an image's profile is bright at both ends and dark between them.
 
     A head that wraps around has ends up to 1.4 times its middle; a shifted one, 10 to 1000 times.
+    One that all but fills the field of view leaves a gap of a few lines, which must be far darker.
     """
     width = max(1, len(profile) // 32)
     ends = min(profile[:width].mean(), profile[-width:].mean())
-    return bool(ends > max(8 * profile[middle(len(profile), 2 * width)].mean(), profile.mean() / 2))
+    broad, narrow = (profile[middle(len(profile), lines)].mean() for lines in (2 * width, 2))
+    return bool(ends > max(min(8 * broad, 100 * narrow), profile.mean() / 2))
 
 
 def _has_echo(energy: NDArray[np.float64]) -> bool:

@@ -44,7 +44,7 @@ class Options:
             raise ConfigError(f"data.prewhiten={prewhiten} must be true or false")
         return cls(
             task=(cfg.get("task") or {}).get("name", "mri"),
-            key=None if key is None else str(key),
+            key=None if key is None else str(key).strip("/"),
             axes=_axes(data.get("axes")),
             domain=domain,
             prewhiten=prewhiten,

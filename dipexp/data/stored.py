@@ -83,8 +83,13 @@ def _joined(real: NDArray[Any], imaginary: NDArray[Any]) -> NDArray[Any]:
 def choose(arrays: dict[str, Stored], usual: tuple[str, ...]) -> list[str]:
     """The arrays that could be meant: those with a `usual` name, or else all of any size."""
     large = [name for name, array in arrays.items() if sum(n > 1 for n in array.shape) > 1]
-    named = [name for name in large if name.rpartition("/")[2].lower() in usual]
+    named = [name for name in large if is_named(name, usual)]
     return named or large or list(arrays)
+
+
+def is_named(name: str, usual: tuple[str, ...]) -> bool:
+    """In any case, and within any group or struct."""
+    return name.rpartition("/")[2].lower() in usual
 
 
 def check_numbers(dtype: np.dtype[Any]) -> None:

@@ -1,15 +1,22 @@
+import io
 import itertools
 import pickle
 import re
+import struct
+from unittest.mock import Mock
 
 import h5py
 import numpy as np
 import pytest
+import scipy.io
 from scan_files import (
+    REAL_FILES,
     assert_close,
     config,
+    cropped,
     images,
     read,
+    real_files,
     rss,
     save,
     to_image,
@@ -19,6 +26,7 @@ from scan_files import (
     write_mat73,
 )
 from scipy.io import savemat
+from scipy.sparse import eye_array
 
 from dipexp.data import from_array
 from dipexp.errors import ConfigError, DataError
@@ -116,6 +124,30 @@ def test_an_image_shifted_along_one_axis_stops_but_one_that_wraps_does_not():
         opened(KSPACE * (-1) ** np.arange(30))
     wrapped = volume(1, 4, (64, 96))[0][..., ::2]
     np.testing.assert_array_equal(opened(wrapped)[0].kspace, wrapped)
+
+
+@pytest.mark.parametrize("size", [(48, 40), (47, 41)])
+@pytest.mark.parametrize("every", [1, 3])
+def test_a_shifted_image_stops_even_if_the_object_fills_the_field_of_view(size, every):
+    coils = cropped(to_image(volume(1, 4, (96, 96))[0]), size)
+    columns = np.arange(size[1])
+    kept = (columns % every == 0) | (abs(columns - size[1] // 2) < 4)
+    with pytest.raises(DataError, match=r"data\.domain=fftshift "):
+        opened(np.fft.fftshift(np.fft.fft2(coils), (1, 2)) * kept)
+    assert_close(opened(to_kspace(coils) * kept)[0].kspace, to_kspace(coils) * kept)
+
+
+def test_a_shifted_image_stops_if_the_object_leaves_only_a_few_lines_empty():
+    coils = np.pad(np.ones((1, 124, 32), complex), [(0, 0), (2, 2), (0, 0)])
+    with pytest.raises(DataError, match=r"data\.domain=fftshift "):
+        opened(np.fft.fftshift(np.fft.fft2(coils), (1, 2)))
+
+
+@real_files
+def test_a_real_head_that_wraps_around_stops_when_it_is_shifted():
+    coils = to_image(read(REAL_FILES / "brain_alias_8ch.mat")[0].kspace)
+    with pytest.raises(DataError, match=r"data\.domain=fftshift "):
+        opened(np.fft.fftshift(np.fft.fft2(coils), (1, 2)))
 
 
 def test_a_speck_at_the_middle_does_not_hide_a_peak_in_the_corner():
@@ -217,6 +249,38 @@ def test_the_only_complex_array_is_the_scan(tmp_path):
     assert_close(read(tmp_path / "a.npz")[0].kspace, KSPACE)
     savemat(tmp_path / "b.mat", {"maps": 2 * KSPACE, "DATA": KSPACE})
     assert_close(read(tmp_path / "b.mat")[0].kspace, KSPACE)
+    savemat(tmp_path / "c.mat", {"scan": {"maps": 2 * KSPACE, "raw": KSPACE}})
+    assert_close(read(tmp_path / "c.mat")[0].kspace, KSPACE)
+
+
+def test_a_matlab_workspace_with_a_string_and_a_sparse_matrix(tmp_path):
+    def element(kind, data):
+        return struct.pack("<II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    savemat(path := tmp_path / "a.mat", {"raw": KSPACE, "kept": eye_array(9, dtype=bool)})
+    savemat(handle := io.BytesIO(), {"x": np.uint32([[0xDD000000, 2, 1, 1, 1, 1]]).T})
+    opaque = element(6, struct.pack("<II", 17, 0))  # MATLAB's class for objects has no dimensions.
+    names = b"".join(element(1, name) for name in (b"label", b"MCOS", b"string"))
+    path.write_bytes(path.read_bytes() + element(14, opaque + names + handle.getvalue()[128:]))
+    np.testing.assert_array_equal(read(path)[0].kspace, KSPACE)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "write", "loader"),
+    [
+        (".mat", lambda path, k: savemat(path, {"k": k}), (scipy.io, "loadmat")),
+        (".npz", np.savez_compressed, (np, "load")),
+    ],
+)
+def test_a_scan_and_its_maps_are_not_loaded_anew_for_each_slice(
+    tmp_path, monkeypatch, suffix, write, loader
+):
+    scan, maps = tmp_path / f"scan{suffix}", tmp_path / f"maps{suffix}"
+    write(scan, volume(3))
+    write(maps, volume(3))
+    monkeypatch.setattr(*loader, load := Mock(wraps=getattr(*loader)))
+    list(read(scan, maps=maps))
+    assert load.call_count == 2
 
 
 def test_nothing_is_unpickled(tmp_path):

@@ -66,6 +66,30 @@ def test_a_mask_alone_does_not_impose_fastmris_axes(tmp_path, layout):
     np.testing.assert_array_equal(read(tmp_path / "a.h5")[0].kspace, KSPACE[0] * INSIDE)
 
 
+def test_a_mask_of_the_shape_of_kspace_leaves_the_zeros_to_tell(tmp_path):
+    mask = np.broadcast_to((COLUMNS % 4 == 0) | (abs(COLUMNS - 20) < 3), KSPACE.shape)
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.update(kspace=KSPACE * mask, mask=mask)
+    scan = read(tmp_path / "a.h5")
+    np.testing.assert_array_equal(scan[1].acquired, mask[1, 0])
+    assert "Left out its mask" in scan.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [PADDED.replace("Doe", "Müller").encode("latin-1"), f"\r\n\t{PADDED}".encode()],
+    ids=["latin-1", "indented"],
+)
+def test_a_header_that_is_not_strict_xml(tmp_path, xml):
+    scan = read(write_fastmri(tmp_path / "a.h5", KSPACE, np.bytes_(xml)))
+    assert_close(images(scan), cropped(rss(KSPACE), (24, 24)))
+
+
+def test_a_key_as_hdf5_prints_it_keeps_the_header(tmp_path):
+    scan = read(write_fastmri(tmp_path / "a.h5", KSPACE, PADDED), key="/kspace")
+    assert_close(images(scan), cropped(rss(KSPACE), (24, 24)))
+
+
 def test_a_radial_header_is_refused(tmp_path):
     with pytest.raises(DataError, match="radial"):
         read(write_fastmri(tmp_path / "a.h5", KSPACE, header((48, 40), trajectory="radial")))

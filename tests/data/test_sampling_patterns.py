@@ -204,6 +204,26 @@ def test_a_users_maps(tmp_path):
             read(path, maps=save(tmp_path / "wrong.npy", wrong))
 
 
+@pytest.mark.parametrize("count", [2, 3])
+def test_barts_sets_of_maps_are_told_from_its_slices(tmp_path, count):
+    maps = volume(2 * count, 4).reshape(count, 2, 4, 32, 24)
+    joined = np.expand_dims(maps.transpose(3, 4, 2, 1, 0), (2, *range(5, 13)))
+    path = save(tmp_path / "scan.npy", maps[:, 0])
+    scan = read(path, maps=write_cfl(tmp_path / "maps.cfl", joined))
+    np.testing.assert_array_equal([item.maps for item in scan], maps)
+
+
+def test_barts_two_sets_of_maps_of_a_3d_scan(tmp_path):
+    maps = volume(12, 3, (10, 8)).reshape(6, 2, 3, 10, 8)
+    scan = read(
+        write_cfl(tmp_path / "scan.cfl", maps[:, 0].transpose(0, 2, 3, 1)),
+        maps=write_cfl(tmp_path / "maps.cfl", maps.transpose(0, 3, 4, 2, 1)),
+        axes="readout,phase,partition,coil",
+        domain="kspace",
+    )
+    np.testing.assert_array_equal([item.maps for item in scan], maps)
+
+
 def test_compression_keeps_the_image_and_mixes_the_maps_alike(tmp_path):
     mixture = np.random.default_rng(0).normal(size=(9, 4, 2)).view(complex)[..., 0]
     kspace = np.tensordot(mixture, KSPACE, 1)

@@ -29,6 +29,10 @@ KSPACE = volume(1, 4, (32, 24))[0]
 WIDE = oversampled(KSPACE)
 XML = header((32, 24))
 COLUMNS = np.arange(24)
+MULTIBAND = (
+    "<parallelImaging><multiband><multiband_factor>2</multiband_factor></multiband>"
+    "</parallelImaging>"
+)
 
 
 @pytest.fixture
@@ -124,6 +128,13 @@ def test_a_coarser_phase_resolution_is_padded_to_the_headers_pixels(mrd):
     scan = mrd(lines(KSPACE, range(4, 20), first=4), xml)
     np.testing.assert_array_equal(scan[0].kspace[..., 4:20], KSPACE[..., 4:20])
     assert scan[0].fully_sampled
+    assert scan.geometry.pixel == (2, 2)
+
+
+def test_a_header_that_asks_for_coarser_pixels_keeps_its_field_of_view(mrd):
+    xml = header((64, 24), (16, 12), fov=(128, 48, 5), recon_fov=(64, 48, 5))
+    scan = mrd(lines(WIDE), xml)
+    assert_close(images(scan)[0], rss(KSPACE))
     assert scan.geometry.pixel == (2, 2)
 
 
@@ -243,6 +254,7 @@ def test_reversed_echoes_are_turned_and_epi_is_refused(mrd):
     [
         (header((32, 24), trajectory="radial"), "radial"),
         (header((32, 24), trajectory="epi"), "EPI"),
+        (header((32, 24), extra=MULTIBAND), "several slices at once"),
         (header((60000, 24)), "limit"),
         (header((4096, 4096)), "far more than it holds"),
         ("<ismrmrdHeader>", "damaged"),
@@ -277,7 +289,8 @@ def test_two_scans_in_one_file_need_a_key(tmp_path):
         path = write_ismrmrd(tmp_path / "two.h5", lines(factor * KSPACE), XML, group)
     with pytest.raises(DataError, match=r"data\.key=a"):
         read(path)
-    np.testing.assert_array_equal(read(path, key="b")[0].kspace, 2 * KSPACE)
+    for key in ("b", "/b"):
+        np.testing.assert_array_equal(read(path, key=key)[0].kspace, 2 * KSPACE)
 
 
 def test_twix_lines_at_a_lower_gain_are_corrected(twix):

@@ -3,6 +3,7 @@
 import math
 import struct
 import zipfile
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -16,9 +17,6 @@ from dipexp.errors import DataError
 
 MAX_INFLATION = 1100
 """Deflate shrinks by at most 1032 to 1, so a file this much smaller than its array lacks data."""
-MATLAB_NUMBERS = {"double", "single", "logical"} | {
-    f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
-}
 
 
 def arrays_in(path: Path) -> dict[str, Stored]:
@@ -108,35 +106,17 @@ def _matlab(path: Path) -> dict[str, Stored]:
 
     if h5py.is_hdf5(path):
         return hdf5_arrays(path, matlab=True)
-    from scipy.io import whosmat
-
-    arrays = {}
-    for name, shape, kind in whosmat(path):
-        _check_held(shape, kind in MATLAB_NUMBERS, MAX_INFLATION * path.stat().st_size)
-        if kind in MATLAB_NUMBERS:
-            arrays[name] = _whole("MATLAB", path, name, shape)
-        elif kind == "struct" and math.prod(shape) == 1:
-            for field, array in _fields(name, _load(path, name, _stamp(path))).items():
-                arrays[field] = _whole("MATLAB", path, field, array.shape)
-    return arrays
-
-
-def _fields(name: str, value: Any) -> dict[str, NDArray[Any]]:
-    """The arrays of numbers in a MATLAB struct, named `struct/field`."""
-    if not isinstance(value, np.ndarray):
-        return {}
-    if value.dtype.names and value.size == 1:
-        parts = (_fields(f"{name}/{field}", value[field].item()) for field in value.dtype.names)
-        return {field: array for part in parts for field, array in part.items()}
-    return {name: value} if are_numbers(value.dtype) else {}
+    loaded = _load_matlab(path, _stamp(path))
+    return {name: _whole("MATLAB", path, name, array.shape) for name, array in loaded.items()}
 
 
 def _whole(format: str, path: Path, name: str, shape: tuple[int, ...]) -> Stored:
     """An array in a format that cannot be read in parts."""
 
     def get(index: Index) -> NDArray[Any]:
-        top = name.partition("/")[0] if format == "MATLAB" else name
-        return _fields(top, _load(path, top, _stamp(path)))[name][index]
+        if format == "MATLAB":
+            return _load_matlab(path, _stamp(path))[name][index]
+        return _load_npz(path, name, _stamp(path))[index]
 
     return Stored(format, shape, get)
 
@@ -146,15 +126,31 @@ def _stamp(path: Path) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-@lru_cache(maxsize=1)
-def _load(path: Path, name: str, stamp: tuple[int, ...]) -> Any:
-    """Only the latest array stays in memory, however many files are open."""
-    with path.open("rb") as file:
-        if path.suffix.lower() == ".npz":
-            return np.load(file, allow_pickle=False)[name]
-        from scipy.io import loadmat
+@lru_cache(maxsize=2)  # A scan and its coil maps, however many files are open.
+def _load_npz(path: Path, name: str, stamp: tuple[int, ...]) -> NDArray[Any]:
+    with np.load(path, allow_pickle=False) as archive:
+        return archive[name]
 
-        return loadmat(file, variable_names=[name])[name]
+
+@lru_cache(maxsize=2)
+def _load_matlab(path: Path, stamp: tuple[int, ...]) -> dict[str, NDArray[Any]]:
+    """The whole file, since SciPy cannot list one that holds a string, a table or a date."""
+    from scipy.io import loadmat
+
+    loaded = loadmat(path, spmatrix=False)
+    loaded.pop("__function_workspace__", None)
+    return dict(pair for name, value in loaded.items() for pair in _fields(name, value))
+
+
+def _fields(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
+    """The arrays of numbers in a MATLAB variable. A struct's are named `struct/field`."""
+    if type(value) is not np.ndarray:  # SciPy's subclasses stand for objects and functions.
+        return
+    if value.dtype.names and value.size == 1:
+        for field in value.dtype.names:
+            yield from _fields(f"{name}/{field}", value[field].item())
+    elif are_numbers(value.dtype):
+        yield name, value
 
 
 def hdf5_arrays(path: Path, matlab: bool = False) -> dict[str, Stored]:

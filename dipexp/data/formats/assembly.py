@@ -80,8 +80,7 @@ class _Grid:
             shape.append(size if axis < 2 or used[2] > 1 else 1)
         self.shape = tuple(shape)
         check_limits(1, self.coils, *(shape if shape[2] > 1 else shape[:2]))
-        wanted = zip(encoding.recon_matrix, shape, strict=True)
-        self.crop = tuple(min(recon or size, size) for recon, size in wanted)
+        self.crop = tuple(min(encoding.image_size(axis) or n, n) for axis, n in enumerate(shape))
         # A header whose centre would push lines off the matrix is wrong about the centre.
         sizes = np.array(shape[1:])
         self.origin = np.clip(sizes // 2, -first, sizes - 1 - last)

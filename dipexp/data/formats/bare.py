@@ -15,7 +15,7 @@ from dipexp.data.hybrid import Hybrid
 from dipexp.data.layout import Axes, guess_axes, named_axes, spelled
 from dipexp.data.options import Options
 from dipexp.data.sampling import above_rounding
-from dipexp.data.stored import Arranged, Stored, choose
+from dipexp.data.stored import Arranged, Stored, choose, is_named
 from dipexp.data.volume import MIN_SIDE, Plane, Volume, check_limits, middle_out
 from dipexp.errors import DataError
 
@@ -35,14 +35,13 @@ def read_arrays(arrays: dict[str, Stored], options: Options) -> Volume:
     if list(arrays) == [""]:
         return read_array(arrays[""], options)
     if options.key is not None:
-        spellings = (options.key.strip("/"), options.key.replace(".", "/"))
-        names = [name for name in arrays if name in spellings]
+        names = [name for name in arrays if name in (options.key, options.key.replace(".", "/"))]
         if not names:
             raise DataError(f"data.key={options.key} is not among its arrays: {listing or 'none'}")
     else:
         names = choose(arrays, KSPACE_NAMES)
         if len(names) > 1:
-            names = [n for n in names if not (arrays[n].real or n.lower() in MAPS_NAMES)] or names
+            names = [n for n in names if not (arrays[n].real or is_named(n, MAPS_NAMES))] or names
     if not names:
         raise DataError(
             "it holds no array of numbers (cell arrays and pickled objects are not read)"

@@ -46,7 +46,9 @@ def read_fastmri(path: Path, options: Options) -> Volume:
     volume.format, volume.notes = "fastMRI", [] if described else volume.notes
     if kind is not None:
         volume.acquisition = kind.decode() if isinstance(kind, bytes) else str(kind)
-    if "mask" in arrays:
+    if "mask" in arrays and sum(size > 1 for size in arrays["mask"].shape) > 2:
+        volume.notes.append("Left out its mask of over two axes: zeros in k-space mark the gaps.")
+    elif "mask" in arrays:
         mask = fit_mask(arrays["mask"], (rows, columns), volume.transposed)
         volume.read = _masked(volume.read, mask)
     if header:

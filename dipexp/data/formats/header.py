@@ -30,6 +30,14 @@ class Encoding:
     """The receiver filter's noise bandwidth, as a share of the sampling rate."""
     siemens: bool = False
 
+    def image_size(self, axis: int) -> int:
+        """How many pixels of the encoded size show the image's field of view, or 0."""
+        size = self.recon_matrix[axis]
+        if self.fov[axis]:  # A header may ask for coarser pixels, and cropping cannot give those.
+            seen = round(self.matrix[axis] * self.recon_fov[axis] / self.fov[axis])
+            return seen if size and seen > 1.05 * size else size
+        return size
+
     def span(self, axis: int, size: int) -> range | None:
         """Where the lines (axis 1) or partitions (2) lie in a centred matrix of this size."""
         if (limits := self.limits[axis - 1]) is None:
@@ -38,12 +46,21 @@ class Encoding:
         return range(size // 2 - centre + first, size // 2 - centre + last + 1)
 
 
+def check_supported(trajectory: str, bands: float) -> None:
+    if trajectory != "cartesian":
+        raise DataError(
+            f"its trajectory is {trajectory}, and only Cartesian scans are reconstructed"
+        )
+    if bands > 1:
+        raise DataError("it excites several slices at once, which is not supported")
+
+
 def parse_header(stored: Any, space: int = 0) -> Encoding:
     """Read one encoding space, with any namespace prefix and any elements of a vendor's own."""
     text = np.asarray(stored).reshape(-1)[0]
-    root = ElementTree.fromstring(
-        (text.encode() if isinstance(text, str) else text).strip(b"\0 \n")
-    )
+    # Converters leave names in Latin-1 while declaring UTF-8, and all that is read here is ASCII.
+    text = text if isinstance(text, str) else text.decode(errors="replace")
+    root = ElementTree.fromstring(text.strip("\0 \t\r\n"))
     spaces = root.findall("{*}encoding")
     encoding = spaces[space] if space < len(spaces) else ElementTree.Element("encoding")
 
@@ -57,9 +74,9 @@ def parse_header(stored: Any, space: int = 0) -> Encoding:
     def triple(path: str, kind: type, names: Any = "xyz") -> Any:
         return tuple(kind(number(f"{path}/{name}")) for name in names)
 
-    if (trajectory := word("trajectory")) not in ("", "cartesian"):
-        kind = "EPI" if trajectory == "epi" else trajectory[:20]
-        raise DataError(f"its trajectory is {kind}, and only Cartesian scans are reconstructed")
+    trajectory = word("trajectory")[:20] or "cartesian"
+    bands = number("parallelImaging/multiband/multiband_factor")
+    check_supported("EPI" if trajectory == "epi" else trajectory, bands)
     steps = [f"encodingLimits/kspace_encoding_step_{step}" for step in (1, 2)]
     return Encoding(
         matrix=triple("encodedSpace/matrixSize", int),

@@ -19,7 +19,7 @@ from twixtools import hdr_def, helpers, mdh_def, twixprot
 
 from dipexp.data.formats import readouts
 from dipexp.data.formats.assembly import assemble
-from dipexp.data.formats.header import Encoding
+from dipexp.data.formats.header import Encoding, check_supported
 from dipexp.data.volume import Volume
 from dipexp.errors import DataError
 
@@ -179,12 +179,10 @@ def _encoding(protocol: dict[str, Any], table: readouts.Table) -> Encoding:
     def kspace(key: str) -> float:
         return number("MeasYaps", "sKSpace", key)
 
-    if trajectory := TRAJECTORIES.get(int(kspace("ucTrajectory"))):
-        raise DataError(
-            f"its trajectory is {trajectory}, and only Cartesian scans are reconstructed"
-        )
-    if number("MeasYaps", "sSliceAcceleration", "lMultiBandFactor") > 1:
-        raise DataError("it excites several slices at once, which is not supported")
+    check_supported(
+        TRAJECTORIES.get(int(kspace("ucTrajectory")), "cartesian"),
+        number("MeasYaps", "sSliceAcceleration", "lMultiBandFactor"),
+    )
     fov = [
         number("MeasYaps", "sSliceArray", "asSlice", 0, key)
         for key in ("dReadoutFOV", "dPhaseFOV", "dThickness")

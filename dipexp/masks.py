@@ -8,7 +8,7 @@ import torch
 from torch import Generator, Tensor
 
 from dipexp.errors import ConfigError
-from dipexp.operators import centred
+from dipexp.grid import middle
 
 PAPER_LINES, PAPER_ACCELERATION, PAPER_WIDTH = 25, 4, 320
 
@@ -38,7 +38,7 @@ def variable_density_2d(
     side = centre_width(int(support.any(0).sum()), acceleration, center_lines)
     rows, columns = support.shape
     mask = torch.zeros_like(support)
-    mask[centred(rows, min(side, rows)), centred(columns, min(side, columns))] = True
+    mask[middle(rows, min(side, rows)), middle(columns, min(side, columns))] = True
     mask &= support
     allowed, centre = round(int(support.sum()) / acceleration), int(mask.sum())
     _check_centre(centre, allowed, acceleration, "samples")
@@ -84,7 +84,7 @@ def _centre_columns(
     allowed = round(int(used.sum()) / acceleration)
     _check_centre(centre, allowed, acceleration, "lines")
     columns = torch.zeros_like(used)
-    columns[centred(len(used), centre)] = True
+    columns[middle(len(used), centre)] = True
     return columns, (used & ~columns).nonzero()[:, 0], allowed - centre
 
 

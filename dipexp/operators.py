@@ -47,12 +47,6 @@ def rss(coils: Tensor) -> Tensor:
     return power(coils).sum(-3).sqrt()
 
 
-def centred(length: int, part: int) -> slice:
-    """The `part` indices about `length // 2`."""
-    start = length // 2 - part // 2
-    return slice(start, start + part)
-
-
 class Operator(ABC):
     """A linear map A of norm at most 1, from images of `size` rows and columns."""
 

@@ -1,37 +1,10 @@
 """The values that each setting may take."""
 
-import math
 import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
 
 from omegaconf import DictConfig, ListConfig, OmegaConf
 
-from dipexp.errors import ConfigError
-
-
-class Rule(NamedTuple):
-    accepts: Callable[[Any], bool]
-    description: str
-
-
-def whole(least: int, most: float = math.inf) -> Rule:
-    limits = f"from {least} to {most}" if most < math.inf else f"of at least {least}"
-    return Rule(lambda v: type(v) is int and least <= v <= most, f"a whole number {limits}")
-
-
-def number(accepts: Callable[[float], bool], description: str) -> Rule:
-    return Rule(lambda v: type(v) in (int, float) and math.isfinite(v) and accepts(v), description)
-
-
-def one_of(*values: Any) -> Rule:
-    words = ", ".join("null" if v is None else str(v).lower() for v in values)
-    return Rule(lambda v: any(v == x and type(v) is type(x) for x in values), words)
-
-
-def either(a: Rule, b: Rule) -> Rule:
-    return Rule(lambda v: a.accepts(v) or b.accepts(v), f"{a.description}, or {b.description}")
-
+from dipexp.rules import FLAG, NULL, Rule, either, number, one_of, whole
 
 POSITIVE = number(lambda v: v > 0, "a number above 0")
 WEIGHT = number(lambda v: v >= 0, "a number of at least 0")
@@ -43,7 +16,6 @@ PAIR = Rule(
     "two numbers above 0, such as [0.05,0.02]",
 )
 RANGE = Rule(lambda v: PAIR.accepts(v) and v[0] <= v[1], "a range such as [0.5,2.0]")
-FLAG, NULL = one_of(True, False), one_of(None)
 DEVICE = Rule(
     lambda v: bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(v))), "auto, cpu, cuda or cuda:N"
 )
@@ -139,7 +111,5 @@ def check_values(cfg: DictConfig) -> None:
         value = OmegaConf.select(cfg, key, default=absent)
         target = OmegaConf.select(cfg, f"{key.rpartition('.')[0]}._target_") if "." in key else None
         ours = target is None or target.startswith("dipexp.")
-        if ours and value is not absent and not rule.accepts(value):
-            quoted = isinstance(value, str) and not value.isidentifier()
-            shown = repr(value) if quoted else value
-            raise ConfigError(f"{key}={shown} is not valid. It takes {rule.description}.")
+        if ours and value is not absent:
+            rule.check(key, value)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dipexp.data.fourier import fft, ifft, middle, power
+from dipexp.data.fourier import fft, ifft, power
 from dipexp.errors import DataError
+from dipexp.grid import middle
 
 SPREAD_OUT = 0.15
 """A radius, as a share of the matrix, that k-space stays within and white noise (0.33) does not."""

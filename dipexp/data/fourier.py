@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dipexp.grid import middle
+
 PLANE = (-2, -1)
 
 
@@ -16,11 +18,6 @@ def fft(image: NDArray[Any], axes: tuple[int, ...] = PLANE) -> NDArray[Any]:
 def ifft(kspace: NDArray[Any], axes: tuple[int, ...] = PLANE) -> NDArray[Any]:
     image = np.fft.ifftn(np.fft.ifftshift(kspace, axes), axes=axes, norm="ortho")
     return np.fft.fftshift(image, axes)
-
-
-def middle(size: int, kept: int) -> slice:
-    """The `kept` indices about `size // 2`, which becomes `kept // 2`."""
-    return slice(size // 2 - kept // 2, size // 2 - kept // 2 + kept)
 
 
 def power(coils: NDArray[Any]) -> NDArray[np.float64]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from dipexp.data.volume import MAX_COILS, MAX_SIDE, MIN_SIDE
 from dipexp.errors import ConfigError
+from dipexp.rules import FLAG, Rule, one_of, whole
 
 DOMAINS = ("auto", "kspace", "image", "corner", "fft", "fftshift")
 AXES = {
@@ -37,32 +38,25 @@ class Options:
     @classmethod
     def of(cls, cfg: Mapping[str, Any]) -> "Options":
         data, mask, coils = (cfg.get(group) or {} for group in ("data", "mask", "coils"))
-        domain, key = data.get("domain") or "auto", data.get("key")
-        if domain not in DOMAINS:
-            raise ConfigError(f"data.domain={domain} is not one of {', '.join(DOMAINS)}")
-        if not isinstance(prewhiten := data.get("prewhiten", True), bool):
-            raise ConfigError(f"data.prewhiten={prewhiten} must be true or false")
+        key = data.get("key")
+
+        def setting(name: str, rule: Rule) -> Any:
+            value = data.get(name)
+            return getattr(cls, name) if value is None else rule.check(f"data.{name}", value)
+
         return cls(
             task=(cfg.get("task") or {}).get("name", "mri"),
             key=None if key is None else str(key).strip("/"),
             axes=_axes(data.get("axes")),
-            domain=domain,
-            prewhiten=prewhiten,
-            compress=whole(data.get("compress"), "data.compress", 1, MAX_COILS),
+            domain=setting("domain", one_of(*DOMAINS)),
+            prewhiten=setting("prewhiten", FLAG),
+            compress=setting("compress", whole(1, MAX_COILS)),
             size=_size(data.get("size")),
-            coils=whole(data.get("coils"), "data.coils", 1, MAX_COILS) or cls.coils,
+            coils=setting("coils", whole(1, MAX_COILS)),
             mask=dict(mask),
             mask_path=str(mask["path"]) if mask.get("name") == "file" else None,
             maps_path=str(coils["path"]) if coils.get("name") == "file" else None,
         )
-
-
-def whole(value: Any, option: str, least: int, most: int | None = None) -> int | None:
-    """Check an optional whole number."""
-    if value is None or (type(value) is int and least <= value <= (most or value)):
-        return value
-    bounds = f"from {least} to {most}" if most else f"of {least} or more"
-    raise ConfigError(f"{option}={value} must be a whole number {bounds}")
 
 
 def _size(value: Any) -> tuple[int, int] | None:
@@ -71,9 +65,8 @@ def _size(value: Any) -> tuple[int, int] | None:
     sides: list[Any] = [value] * 2 if isinstance(value, int | float | str) else list(value)
     if len(sides) != 2 or None in sides:
         raise ConfigError(f"data.size={value} must be two numbers, as in data.size=[64,48]")
-    for side in sides:
-        whole(side, "data.size", MIN_SIDE, MAX_SIDE)
-    return sides[0], sides[1]
+    rows, columns = (whole(MIN_SIDE, MAX_SIDE).check("data.size", side) for side in sides)
+    return rows, columns
 
 
 def _axes(value: Any) -> tuple[str, ...] | None:

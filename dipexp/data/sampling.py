@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dipexp.data.fourier import middle
+from dipexp.grid import middle
 
 Mask = NDArray[np.bool_]
 

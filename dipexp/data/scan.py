@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from dipexp.data.channels import compressor, mixed, whitener
 from dipexp.data.companions import read_maps, read_mask
-from dipexp.data.fourier import image_of, middle
+from dipexp.data.fourier import image_of
 from dipexp.data.options import Options
 from dipexp.data.sampling import measured, support_of
 from dipexp.data.slice import Picture, Slice
 from dipexp.data.source import Source, blaming
 from dipexp.data.volume import Geometry, Plane, Volume, middle_out
 from dipexp.errors import DataError
+from dipexp.grid import middle
 
 PEAK_SAMPLES = 2**27
 """How many samples are read to find a volume's peak: all of 1 GB, or slices spread over more."""

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from dipexp.data.options import whole
 from dipexp.data.scan import Scan
 from dipexp.errors import ConfigError, DataError
+from dipexp.rules import NULL, either, whole
 
 
 def select(data: Mapping[str, Any], scans: Sequence[Scan]) -> list[tuple[Scan, int]]:
@@ -17,8 +17,8 @@ def select(data: Mapping[str, Any], scans: Sequence[Scan]) -> list[tuple[Scan, i
     Scans differ in length, so an index need only exist in one of them.
     """
     kinds, slices = data.get("acquisition"), data.get("slices")
-    count = whole(data.get("count"), "data.count", 1)
-    seed = whole(data.get("draw_seed"), "data.draw_seed", 0) or 0
+    count = either(whole(1), NULL).check("data.count", data.get("count"))
+    seed = either(whole(0), NULL).check("data.draw_seed", data.get("draw_seed")) or 0
     kept = list(scans)
     if kinds:
         wanted = [str(kind) for kind in _listed(kinds)]

@@ -10,8 +10,9 @@ from dipexp.coils.models import CoilModel, GivenMaps
 from dipexp.coils.noise import noise_std
 from dipexp.data.slice import Slice
 from dipexp.errors import DataError
+from dipexp.grid import middle
 from dipexp.masks import hold_out, radius
-from dipexp.operators import FourierSampling, Sensitivities, centred, fft2c, ifft2c, rss
+from dipexp.operators import FourierSampling, Sensitivities, fft2c, ifft2c, rss
 from dipexp.problem import Problem, white_noise
 from dipexp.recon import seeds
 from dipexp.recon.build import build
@@ -47,7 +48,7 @@ class MriTask(Task):
             for a in (measured.kspace, measured.acquired, measured.support)
         )
         self.padded = not self.support.all()
-        self.window = tuple(map(centred, mask.shape, measured.crop))
+        self.window = tuple(map(middle, mask.shape, measured.crop))
         self.facts["acceleration"] = int(self.support.sum()) / int(mask.sum())
 
         coils: CoilModel = (

@@ -17,10 +17,11 @@ from dipexp.data.formats.readouts import (
     noise_covariance,
     references_for,
 )
-from dipexp.data.fourier import fft, ifft, middle
+from dipexp.data.fourier import fft, ifft
 from dipexp.data.hybrid import Hybrid
 from dipexp.data.volume import Geometry, Plane, Volume, check_limits
 from dipexp.errors import DataError
+from dipexp.grid import middle
 
 MAX_SPARSITY = 256
 """How many times larger than its samples a header may say that a scan is."""

@@ -30,25 +30,23 @@ class Stop:
 
 
 class SelfValidation(Stop):
-    """After three windows, stop when a window's mean held-out error exceeds the one before."""
+    """After three windows, stop at the first step where the mean held-out error of the last
+    `window` steps exceeds that of the `window` steps before them."""
 
     def __init__(self, share: float, window: int) -> None:
         self.share, self.window = share, window
-        self.errors: list[float] = []
 
     def begin(self, held_out: Problem, start: Tensor) -> None:
         self.held_out = held_out
-        self.total = torch.zeros((), device=held_out.y.device)
+        self.errors = torch.zeros(2 * self.window, device=held_out.y.device)
 
     def observe(self, x: Tensor) -> None:
-        self.total += as_real(self.held_out.A.apply(x) - self.held_out.y).abs().mean()
+        error = as_real(self.held_out.A.apply(x) - self.held_out.y).abs().mean()
+        self.errors.copy_(torch.cat([self.errors[1:], error[None]]))
 
     def done(self, step: int) -> bool:
-        if step % self.window:
-            return False
-        self.errors.append(float(self.total) / self.window)
-        self.total.zero_()
-        return len(self.errors) > 3 and self.errors[-1] > self.errors[-2]
+        before, last = self.errors.chunk(2)
+        return step > 3 * self.window and bool(last.mean() > before.mean())
 
 
 class Verified(Stop):

@@ -9,8 +9,10 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from dipexp.errors import FitError
-from dipexp.operators import ifft2c
+from dipexp.operators import Identity, ifft2c
+from dipexp.problem import Problem
 from dipexp.recon.fit import SliceFit, fit_slices
+from dipexp.stopping import SelfValidation
 
 PAPER = "arch.width=8 reg=bandlimit steps=8"
 SURE = "recipe=sure_dip arch.width=4 steps=4 mask.center_lines=7"
@@ -158,8 +160,20 @@ def test_held_out_samples_reach_neither_the_loss_nor_the_input(toy, method):
 
 def test_self_validation_stops_an_overfitting_network(fit):
     result = fit("arch.width=16 stop=self_validation stop.window=10 steps=1000")
-    assert 40 <= result.steps < 1000
-    assert result.steps % 10 == 0 and result.curves[-1]["step"] == result.steps
+    assert 30 < result.steps < 1000 and result.curves[-1]["step"] == result.steps
+
+
+@pytest.mark.parametrize(("lowest", "stops_at"), [(3, 31), (44, 54), (47, 57)])
+def test_the_validation_window_slides_by_one_step(lowest, stops_at):
+    """Two windows of 10 straddle the lowest point of a V evenly 9.5 steps after it."""
+    same = Identity((1, 1))
+    stop = SelfValidation(share=0.05, window=10)
+    stop.begin(Problem(same, same, torch.zeros(1, 1, 1), 0.0), None)
+    for step in range(1, 100):
+        stop.observe(torch.full((1, 1, 1), float(step - lowest)))
+        if stop.done(step):
+            break
+    assert step == stops_at
 
 
 def test_ctrl_c_comes_through_lightning(toy):

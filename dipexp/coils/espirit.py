@@ -37,21 +37,23 @@ def eigenmaps(
 ) -> tuple[Tensor, Tensor]:
     """Maps (set, coil, row, column) and their eigenvalues (set, row, column), largest first.
 
-    `calibration` is fully sampled k-space (coil, row, column). Its windows of `kernel` samples a
-    side span the signal, down to `threshold` times the largest singular value.
+    `calibration` is fully sampled k-space (coil, row, column). Its windows of up to `kernel`
+    samples a side span the signal, down to `threshold` times the largest singular value. Windows
+    that cover over 3/7 of an axis are too few to span two overlapping parts of a wrapped image.
     """
     coils = len(calibration)
-    windows = calibration.unfold(1, kernel, 1).unfold(2, kernel, 1)
-    windows = windows.permute(0, 3, 4, 1, 2).reshape(coils * kernel**2, -1).to(torch.cdouble)
+    down, across = (min(kernel, 3 * n // 7) for n in calibration.shape[1:])
+    windows = calibration.unfold(1, down, 1).unfold(2, across, 1)
+    windows = windows.permute(0, 3, 4, 1, 2).flatten(0, 2).flatten(1).to(torch.cdouble)
     energy, basis = torch.linalg.eigh(windows @ windows.mH)
     signal = basis[:, energy > threshold**2 * energy[-1]]
 
     # In image space the projection is a coils x coils matrix for each pixel: the transform of
-    # the kernels' cross-correlations, which reach `kernel - 1` samples to either side.
-    lags = 2 * kernel - 1
-    spectra = fft.fft2(signal.T.reshape(-1, coils, kernel, kernel), s=(lags, lags))
-    correlation = fft.ifft2(torch.einsum("kapq,kbpq->abpq", spectra, spectra.conj())) / kernel**2
-    rows, columns = (_waves(n, lags, calibration.device) for n in size)
+    # the kernels' cross-correlations, which reach one sample less than a window to either side.
+    lags = 2 * down - 1, 2 * across - 1
+    spectra = fft.fft2(signal.T.reshape(-1, coils, down, across), lags) / math.sqrt(down * across)
+    correlation = fft.ifft2(torch.einsum("kapq,kbpq->abpq", spectra, spectra.conj()))
+    rows, columns = (_waves(*axis, calibration.device) for axis in zip(size, lags, strict=True))
     projection = torch.einsum("rp,abpq,cq->rcab", rows, correlation.to(torch.cfloat), columns)
     values, vectors = torch.linalg.eigh(projection)
     values = values.flip(-1)[..., :sets].permute(2, 0, 1)
@@ -62,11 +64,15 @@ def eigenmaps(
     return orthonormal(maps), _interpolate(values[None], size)[0]
 
 
+def strongest_coil(kspace: Tensor) -> Tensor:
+    """The unit combination of the coils that holds the most of `kspace` (coil, ...)."""
+    samples = kspace.flatten(1)
+    return torch.linalg.eigh(samples @ samples.mH).eigenvectors[:, -1]
+
+
 def smooth_phase(maps: Tensor, kspace: Tensor) -> Tensor:
     """A map's phase is free at each pixel. That of the strongest virtual coil makes it smooth."""
-    samples = kspace.flatten(1)
-    virtual = torch.linalg.eigh(samples @ samples.mH).eigenvectors[:, -1]
-    angle = torch.einsum("c,scij->sij", virtual, maps.conj()).angle()
+    angle = torch.einsum("c,scij->sij", strongest_coil(kspace), maps.conj()).angle()
     return maps * torch.exp(1j * angle)[:, None]
 
 

@@ -8,7 +8,7 @@ from dipexp.errors import DataError
 from dipexp.operators import Identity, Operator, Sensitivities
 
 SMALLEST_REGION = 6
-WRAPPED_SHARE = 0.015
+WRAPPED_SHARE = 0.01
 """Of the pixels, that must have a second eigenvalue near 1 for a second set to be kept."""
 
 
@@ -74,9 +74,8 @@ class Espirit(CoilModel):
                 "coil's image was reconstructed."
             )
             return super().calibrate(kspace, mask, notes)
-        kernel = min(self.kernel, min(rows, columns) // 2)
-        size = (mask.shape[0], mask.shape[1])
-        maps, values = eigenmaps(calibration, size, kernel, self.threshold, min(self.sets, coils))
+        size, most = (mask.shape[0], mask.shape[1]), min(self.sets, coils)
+        maps, values = eigenmaps(calibration, size, self.kernel, self.threshold, most)
         kept = values > self.second_crop
         kept[0] = anatomy(values[0], calibration, self.crop)
         sets = max(1, int((kept.float().mean((1, 2)) > WRAPPED_SHARE).sum()))

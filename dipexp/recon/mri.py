@@ -6,6 +6,7 @@ import torch
 from omegaconf import DictConfig
 from torch import Tensor
 
+from dipexp.coils.espirit import strongest_coil
 from dipexp.coils.models import CoilModel, GivenMaps
 from dipexp.coils.noise import noise_std
 from dipexp.data.slice import Slice
@@ -93,8 +94,7 @@ class MriTask(Task):
 
     def complex_image(self, channels: Tensor) -> Tensor:
         """The image, with the phase of the strongest virtual coil."""
-        y, coils = self.problem.y, channels[:, *self.window]
-        virtual = torch.linalg.eigh(y @ y.mH).eigenvectors[:, -1]
+        coils, virtual = channels[:, *self.window], strongest_coil(self.problem.y)
         virtual = virtual / virtual[virtual.abs().argmax()].sgn()
         return torch.polar(rss(coils), torch.einsum("c,cij->ij", virtual.conj(), coils).angle())
 

@@ -8,9 +8,11 @@ from skimage.restoration import denoise_tv_chambolle
 
 from dipexp.coils.espirit import calibration_region
 from dipexp.coils.models import Espirit
+from dipexp.config.compose import compose
 from dipexp.data.simulate import simulate
-from dipexp.operators import Identity, ifft2c, rss
+from dipexp.operators import Identity, fft2c, ifft2c, rss
 from dipexp.problem import Problem
+from dipexp.recon.build import build
 from dipexp.solvers import TotalVariation, Wavelet, shrink
 
 
@@ -58,6 +60,17 @@ def test_a_second_set_appears_only_where_the_image_wraps_around():
     S, coils = maps_of(folded), ifft2c(folded)
     assert len(S.maps) == 2
     assert (S(S.adjoint(coils)) - coils).norm() < 0.05 * coils.norm()
+
+
+@pytest.mark.parametrize("lines", range(8, 16))
+def test_a_narrow_centre_finds_a_slight_wrap(lines):
+    whole = ifft2c(torch.tensor(simulate(size=(96, 96), coils=8, noise=0.001)))
+    coils = torch.zeros_like(whole[..., :62]).index_add_(2, (torch.arange(96) - 17) % 62, whole)
+    mask = torch.zeros(96, 62, dtype=torch.bool)
+    mask[:, 31 - lines // 2 :][:, :lines] = True
+    S = build(compose(["coils=espirit"]).coils).calibrate(fft2c(coils) * mask, mask, [])
+    assert len(S.maps) == 2
+    assert (S(S.adjoint(coils)) - coils).norm() < 0.03 * coils.norm()
 
 
 def test_the_calibration_region_is_the_full_centre():

@@ -35,9 +35,9 @@ def split(names: Sequence[str], share: float, seed: int) -> set[str]:
 
 
 def claim(out: Path, record: dict[str, object]) -> None:
-    """Start `out`, or make sure that it holds this same training."""
+    """Start `out`, or make sure that its checkpoints are of this same training."""
     path = out / "training.json"
-    if path.exists():
+    if path.exists() and any(out.glob("*.ckpt")):
         before = json.loads(path.read_text())
         for key in sorted(record.keys() & before.keys() - set(MAY_CHANGE)):
             if record[key] != before[key]:
@@ -45,7 +45,7 @@ def claim(out: Path, record: dict[str, object]) -> None:
                 raise ConfigError(
                     f"{out} holds another training, with {what}: choose another out=."
                 )
-    elif out.exists() and any(out.iterdir()):
+    elif not path.exists() and any(out.glob("*")):
         raise ConfigError(f"{out} holds other files: choose another out=.")
     with atomic(path) as scratch:
         scratch.write_text(json.dumps(record, indent=1))
@@ -91,6 +91,8 @@ def train(cfg: DictConfig) -> Path:
 
     module = Supervised(cfg, training, validation, out, report)
     print(f"Training on {len(training)} slices and validating on {len(validation)}, into {out}")
+    for note in module.notes:
+        print(note)
     with tqdm(total=cfg.steps, initial=module.taken, unit="step", disable=None) as bar:
         module.train_to_the_end()
     print(f"The best validation PSNR, {module.best:.2f} dB, is that of {out / 'best.ckpt'}")

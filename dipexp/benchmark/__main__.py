@@ -1,6 +1,7 @@
 """Time dipexp beside plain PyTorch and its peers, in one run, and print Markdown tables."""
 
 import argparse
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,13 +34,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = parser.parse_args(argv)
     if unknown := set(args.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}: choose from {', '.join(SECTIONS)}")
+    if not all(re.fullmatch(r"\d+x\d+x\d+", size) for size in args.sizes):
+        parser.error(f"a size is coils x rows x columns, such as {SIZES[0]}")
 
     import torch
 
-    from dipexp.benchmark import overheads, parts, pictures, recipes, steps
+    from dipexp.benchmark import overheads, parts, pictures, readers, recipes, steps
+    from dipexp.benchmark.scans import Size
     from dipexp.benchmark.timing import print_table
 
-    sizes, device, quick = args.sizes, args.device, args.quick
+    sizes = [Size(*map(int, size.split("x"))) for size in args.sizes]
+    device, quick = args.device, args.quick
     budget = 0.01 if quick else 1.5
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads, device {device}")
     with one_line_errors(), tempfile.TemporaryDirectory() as name:
@@ -52,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             "regularizers": steps.regularizers(sizes, device, budget),
             "recipes": recipes.rows(sizes, device, folder, budget, "steps=2" * quick),
             "parts": parts.rows(sizes, folder, args.peers, budget),
-            "readers": parts.readers(sizes[0], folder, args.files, budget),
+            "readers": readers.rows(sizes[0], folder, args.files, budget),
             "overheads": overheads.rows(folder, quick),
             "pictures": pictures.rows(device, "steps=2" * quick),
             "together": recipes.together(sizes[0], device, folder, budget, 5 if quick else 3000),

@@ -1,4 +1,4 @@
-"""The work around a fit: reading, calibrating, classical solving and scoring, beside peers."""
+"""The work around a fit: calibrating, classical solving and scoring, beside peers."""
 
 import shutil
 import subprocess
@@ -6,48 +6,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-import h5py
 import numpy as np
-import scipy.io
 import torch
 
-from dipexp.benchmark.recipes import full_scan, undersampled
-from dipexp.benchmark.steps import HEADLINE, prepared, scan_of
+from dipexp.benchmark.scans import Size, write_cfl
+from dipexp.benchmark.steps import HEADLINE, prepared
 from dipexp.benchmark.timing import Row, command, duration, seconds
 from dipexp.config.compose import compose
-from dipexp.data import Slice, find_scans, open_scan
 from dipexp.recon.build import build
 from dipexp.recon.hardware import fitting
 
 WEIGHT = 0.002
-
-
-def _write_cfl(stem: Path, kspace: np.ndarray) -> None:
-    coils, rows, columns = kspace.shape
-    stem.with_suffix(".hdr").write_text(f"# Dimensions\n{rows} {columns} 1 {coils}\n")
-    kspace.transpose(0, 2, 1).tofile(stem.with_suffix(".cfl"))
-
-
-def readers(size: str, folder: Path, files: Path | None, budget: float) -> Iterator[Row]:
-    """Opening a file and reading its first slice. Scanner formats are timed on `files`."""
-    kspace, made = full_scan(size), folder / "formats"
-    made.mkdir()
-    np.save(made / "array.npy", kspace)
-    np.savez(made / "archive.npz", kspace=kspace)
-    scipy.io.savemat(made / "matlab.mat", {"kspace": kspace})
-    _write_cfl(made / "bart", kspace)
-    with h5py.File(made / "fastmri.h5", "w") as file:
-        file["kspace"] = kspace[None]
-    cfg = compose()
-    for source in find_scans(made) + (find_scans(files) if files else []):
-        read = partial(lambda source: open_scan(source, cfg)[0], source)  # type: ignore[arg-type]
-        first = read()
-        assert isinstance(first, Slice)
-        yield {
-            "File": source.path.name if source.path else "",
-            "Size": "x".join(map(str, first.kspace.shape)),
-            "First slice": duration(seconds(read, budget / 4)),
-        }
 
 
 def _peer(python: str | None, name: str, scan: Path) -> list[float]:
@@ -63,7 +32,7 @@ def _bart(folder: Path, kspace: np.ndarray) -> list[float]:
     if not shutil.which("bart"):
         return []
     k, maps, image = (folder / name for name in ("k", "maps", "image"))
-    _write_cfl(k, kspace)
+    write_cfl(k, kspace)
     pics = ["pics", "-S", "-i100", "-R", f"W:3:0:{WEIGHT}", k, maps, image]
     start, *times = (
         seconds(partial(command, ["bart", *words]), 0)
@@ -72,16 +41,21 @@ def _bart(folder: Path, kspace: np.ndarray) -> list[float]:
     return [time - start for time in times]
 
 
-def _one_size(size: str, folder: Path, python: str | None, budget: float) -> Iterator[Row]:
+def _one_size(size: Size, folder: Path, python: str | None, budget: float) -> Iterator[Row]:
     def row(what: str, ours: float, **peers: Sequence[float]) -> Row:
         beside = [f"{k} {duration(v[0])} ({v[0] / ours:.1f}x)" for k, v in peers.items() if v]
-        return {"Size": size, "What": what, "dipexp": duration(ours), "Peers": ", ".join(beside)}
+        return {
+            "Size": str(size),
+            "What": what,
+            "dipexp": duration(ours),
+            "Peers": ", ".join(beside),
+        }
 
-    kspace, scan = undersampled(size), folder / "peers.npy"
+    kspace, scan = size.undersampled(), folder / "peers.npy"
     kspace /= abs(kspace).max()
     np.save(scan, kspace)
     bart, sigpy = _bart(folder, kspace), _peer(python, "sigpy", scan)
-    fit = prepared(f"{scan_of(size)} device=cpu recipe=sense")
+    fit = prepared(f"{size.overrides()} device=cpu recipe=sense")
     tensor, problem = torch.tensor(kspace), fit.task.problem
     calibrate = partial(build(fit.cfg.coils).calibrate, tensor, (tensor != 0).any(0), [])
     yield row("ESPIRiT", seconds(calibrate, budget), BART=bart[:1], SigPy=sigpy[:1])
@@ -95,7 +69,7 @@ def _one_size(size: str, folder: Path, python: str | None, budget: float) -> Ite
     yield row("Total variation, 100 iterations", solve("recipe=tv", f"solver.weight={WEIGHT}"))
     yield row("CG-SENSE", solve("recipe=sense"))
 
-    fit = prepared(f"{scan_of(size)} device=cpu {HEADLINE}")
+    fit = prepared(f"{size.overrides()} device=cpu {HEADLINE}")
     module = fit.module
     assert module is not None
     step = seconds(partial(module.step, fit.task.problem), budget)
@@ -106,7 +80,7 @@ def _one_size(size: str, folder: Path, python: str | None, budget: float) -> Ite
     yield row(f"Scoring a logged step ({share:.1%} of the fit)", logging)
 
 
-def rows(sizes: Sequence[str], folder: Path, python: str | None, budget: float) -> Iterator[Row]:
+def rows(sizes: Sequence[Size], folder: Path, python: str | None, budget: float) -> Iterator[Row]:
     for size in sizes:
         with fitting():
             yield from _one_size(size, folder, python, budget)

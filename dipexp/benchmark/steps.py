@@ -15,6 +15,7 @@ import torch
 from omegaconf import DictConfig
 
 from dipexp.benchmark import textbook
+from dipexp.benchmark.scans import Size
 from dipexp.benchmark.timing import RUN, Cost, Row, command, duration, megabytes, seconds
 from dipexp.config.compose import compose
 from dipexp.data import Picture, Slice, find_scans, open_scan
@@ -37,12 +38,6 @@ CASES = [
     "recipe=sure_dip",
     "recipe=sure_dip arch=modl",
 ]
-
-
-def scan_of(size: str) -> str:
-    """The overrides for a built-in scan of `coils x rows x columns`."""
-    coils, rows, columns = size.split("x")
-    return f"data.coils={coils} data.size=[{rows},{columns}]"
 
 
 def example(overrides: str) -> tuple[DictConfig, Slice | Picture]:
@@ -111,9 +106,9 @@ def plain_step(overrides: str, budget: float) -> Cost:
     return in_turns(budget, (plain, overrides))[0]
 
 
-def _row(size: str, case: str, theirs: Cost, ours: Cost) -> Row:
+def _row(size: Size, case: str, theirs: Cost, ours: Cost) -> Row:
     return {
-        "Size": size,
+        "Size": str(size),
         "Case": f"`{case}`",
         "Plain": duration(theirs.seconds),
         "dipexp": duration(ours.seconds),
@@ -122,21 +117,21 @@ def _row(size: str, case: str, theirs: Cost, ours: Cost) -> Row:
     }
 
 
-def rows(sizes: Sequence[str], cases: Sequence[str], device: str, budget: float) -> Iterator[Row]:
+def rows(sizes: Sequence[Size], cases: Sequence[str], device: str, budget: float) -> Iterator[Row]:
     for size in sizes:
         for case in cases:
-            overrides = f"{scan_of(size)} {case} device={device}"
+            overrides = f"{size.overrides()} {case} device={device}"
             yield _row(size, case, *in_turns(3 * budget, (plain, overrides), (tuned, overrides)))
 
 
-def regularizers(sizes: Sequence[str], device: str, budget: float) -> Iterator[Row]:
+def regularizers(sizes: Sequence[Size], device: str, budget: float) -> Iterator[Row]:
     """What each adds to a step of A2_full_64."""
     for size in sizes:
-        scan, names = f"{scan_of(size)} device={device}", textbook.REGULARIZERS
+        scan, names = f"{size.overrides()} device={device}", textbook.REGULARIZERS
         contenders = [(tuned, f"{scan} reg={name}") for name in ("none", *names)]
         none, *others = (cost.seconds for cost in in_turns(20 * budget, *contenders))
         added = {f"`{n}`": f"{time / none - 1:+.0%}" for n, time in zip(names, others, strict=True)}
-        yield {"Size": size, "`none`": duration(none), **added}
+        yield {"Size": str(size), "`none`": duration(none), **added}
 
 
 def fitted(overrides: str, out: Path, scan: Path | None = None) -> tuple[Cost, list[dict]]:
@@ -145,12 +140,12 @@ def fitted(overrides: str, out: Path, scan: Path | None = None) -> tuple[Cost, l
     return cost, json.loads((out / "result.json").read_text())["slices"]
 
 
-def headline(size: str, device: str, folder: Path, steps: int, budget: float) -> Iterator[Row]:
+def headline(size: Size, device: str, folder: Path, steps: int, budget: float) -> Iterator[Row]:
     """Through the real command, with its logging: the time that `steps` more steps take.
 
     The first run only warms the file caches. On a GPU, the memory is the card's.
     """
-    overrides = f"{scan_of(size)} {HEADLINE} device={device}"
+    overrides = f"{size.overrides()} {HEADLINE} device={device}"
     _, (_, short), (cost, long) = (
         fitted(f"{overrides} steps={n}", folder / f"headline{n}") for n in (1, 5, 5 + steps)
     )

@@ -58,7 +58,8 @@ def make_step(cfg: DictConfig, f: Estimator, problem: Problem) -> Callable[[], N
             parts = torch.view_as_real(x)
             loss += cfg.reg.tv.weight * sum(parts.diff(dim=axis).abs().mean() for axis in (1, 2))
         if "l2" in cfg.reg:
-            loss += cfg.reg.l2.weight * sum(p.square().sum() for p in network.parameters())
+            kernels = (p for p in network.parameters() if p.ndim > 1)
+            loss += cfg.reg.l2.weight * sum(p.square().sum() for p in kernels)
         adam.zero_grad()
         loss.backward()
         adam.step()

@@ -146,7 +146,7 @@ def _unet(network: UNet, z: Tensor, A: Physics) -> Tensor:
         x = pair(network.encoders[stage], x)
         if stage == len(network.decoders):
             return x
-        deep = through(stage + 1, F.avg_pool2d(x, 2, ceil_mode=True))
+        deep = through(stage + 1, F.avg_pool2d(x, network.factor, ceil_mode=True))
         deep = upsample(network.upsamplers[stage], network.narrow[stage](deep))
         return pair(
             network.decoders[stage], torch.cat([x, deep[..., : x.shape[2], : x.shape[3]]], 1)

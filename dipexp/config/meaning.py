@@ -91,6 +91,8 @@ def _of_training(cfg: DictConfig) -> Iterator[str]:
     usual = (cfg.loss.name, cfg.optimizer.name, cfg.stop.name, cfg.lr_decay) == TRAINING
     if "train" in cfg and not usual:
         yield "Training has one method: leave out loss=, optimizer=, stop= and lr_decay=."
+    if "train" in cfg and cfg.scaling != "peak":
+        yield "Training scales each slice to a peak of 1: leave out scaling=."
     if "train" in cfg and cfg.mask.name == "none":
         yield "Training undersamples its scans itself: choose another mask=."
     if "train" in cfg and not plain:

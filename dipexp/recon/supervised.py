@@ -49,8 +49,9 @@ class Supervised(LightningModule):
         self.places, self.validation = training, validation
         self.target_device = pick_device(cfg.device)
         self.example = lru_cache(CACHED_SLICES)(self._example)
+        self.channels = 0
         task, _, truth = self.example(training[0])
-        self.channels = len(truth)
+        self.notes = task.notes[1:]  # the first says that it was undersampled here
         with seeds.globally(cfg.seed, "", "weights"):
             precision = pick_precision(cfg.precision, self.target_device)
             self.f = make_estimator(cfg, task.problem, truth, precision)
@@ -69,7 +70,8 @@ class Supervised(LightningModule):
             torch.tensor(scan.kspace, device=self.target_device).to(torch.cdouble) / task.unit
         )
         truth = task.problem.S.adjoint(coils.to(torch.cfloat))
-        if len(truth) != getattr(self, "channels", len(truth)):
+        self.channels = self.channels or len(truth)
+        if len(truth) != self.channels:
             raise DataError(
                 f"{scan.name} has {len(truth)} images where the first slice has {self.channels}: "
                 "type coils=espirit, with a mask.center_lines= of 6 or more."

@@ -69,6 +69,7 @@ def test_kaiser_taps_are_the_papers():
         "arch=A3_half_32 arch.kernel=5",
         "arch=A2_zero_32 arch.kernel=1",
         "arch=unet arch.depth=2",
+        "arch=unet arch.depth=1 upsampler=none",
         "arch=modl arch.unrolls=2 arch.cg_steps=30 arch.weight=0.3",
         *(f"arch=A2_full_32 upsampler={name}" for name in UPSAMPLERS),
         *(f"arch=conv_decoder arch.depth=4 upsampler={name}" for name in UPSAMPLERS),

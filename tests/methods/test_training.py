@@ -87,6 +87,20 @@ def test_a_training_resumes_on_moved_scans_but_not_on_others(folder, tmp_path, c
     assert "other data" in capsys.readouterr().err
 
 
+def test_a_mistake_leaves_the_folder_free_for_the_corrected_command(folder, tmp_path):
+    small = ["arch.width=4", "arch.depth=1", "steps=1"]
+    with pytest.raises(SystemExit):
+        train(folder, tmp_path, *small, "mask.center_lines=40")
+    assert train(folder, tmp_path, *small).exists()
+
+
+def test_training_says_when_it_has_no_coil_maps(tmp_path, capsys):
+    for seed in range(2):
+        np.save(tmp_path / f"scan{seed}.npy", simulate(size=(32, 32), coils=2, seed=seed))
+    train(tmp_path, tmp_path / "out", "arch.width=4", "steps=1", "mask.center_lines=3")
+    assert "too small for coil maps" in capsys.readouterr().out
+
+
 def test_one_scan_cannot_be_split():
     with pytest.raises(DataError, match="two scans"):
         split(["only"], 0.2, 0)
@@ -128,7 +142,9 @@ def test_a_checkpoint_never_silently_replaces_a_chosen_network(checkpoint, choic
         compose([f"checkpoint={checkpoint}", choice])
 
 
-@pytest.mark.parametrize("choice", ["loss=mse", "optimizer=muon", "lr_decay=0.5", "mask=none"])
+@pytest.mark.parametrize(
+    "choice", ["loss=mse", "optimizer=muon", "lr_decay=0.5", "mask=none", "scaling=output"]
+)
 def test_training_refuses_what_it_would_ignore(choice):
     with pytest.raises(ConfigError, match="Training"):
         compose([choice], "train")

@@ -8,7 +8,7 @@ from dipexp.errors import DataError
 from dipexp.operators import Identity, Operator, Sensitivities
 
 SMALLEST_REGION = 6
-WRAPPED_SHARE = 0.01
+WRAPPED_SHARE = 0.015
 """Of the pixels, that must have a second eigenvalue near 1 for a second set to be kept."""
 
 

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dipexp.networks.convolution import convolve
 from dipexp.networks.layers import Network, Norm, crop, working
 from dipexp.networks.upsamplers import (
     MakeUpsampler,
@@ -34,13 +35,13 @@ class Stage(nn.Module):
     def forward(self, x: Tensor, size: tuple[int, int]) -> Tensor:
         up, weight, bias = self.upsampler, self.conv.weight, self.conv.bias
         if x.shape[-2:] == size:
-            x = F.conv2d(x, weight, padding=self.conv.padding)
+            x = convolve(x, weight)
         elif up.fixed_filter and weight.shape[-1] == 1:
-            x = up(F.conv2d(x, weight))  # they commute, and this way has a quarter of the pixels
+            x = up(convolve(x, weight))  # they commute, and this way has a quarter of the pixels
         elif isinstance(up, Nearest):
             x = conv_after_nearest(x, weight)
         else:
-            x = F.conv2d(up(x), weight, padding=self.conv.padding)
+            x = convolve(up(x), weight)
         x = crop(x, size)
         return self.norm(x.relu_() if bias is None else _ReluBeforeNorm.apply(x, bias))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from dipexp.networks.convolution import convolve
 from dipexp.networks.layers import ConvNormReLU, Network, Norm, crop, pad_to, working
 from dipexp.networks.upsamplers import MakeUpsampler, Nearest, Upsampler, conv_after_nearest
 from dipexp.operators import Operator
@@ -48,7 +49,7 @@ class Level(nn.Module):
         else:
             deep = self.norm(self.upsampler(deep) if factor == 2 else deep)
             both = deep if skip is None else torch.cat([working(skip), deep], 1)
-            merged = nn.functional.conv2d(both, conv.weight, padding=conv.padding)
+            merged = convolve(both, conv.weight)
         return self.decode(self.merge.activate(crop(merged, size)))
 
 

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dipexp import kernels
+from dipexp.networks.convolution import convolve
 from dipexp.operators import Operator
 
 
@@ -84,7 +85,7 @@ class ConvNormReLU(nn.Module):
         self.norm = Norm(out_channels)
 
     def forward(self, x: Tensor, stride: int = 1) -> Tensor:
-        return self.activate(F.conv2d(x, self.conv.weight, None, stride, self.conv.padding))
+        return self.activate(convolve(x, self.conv.weight, stride))
 
     def activate(self, x: Tensor) -> Tensor:
         return self.norm(x, relu=True)

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dipexp.networks.convolution import convolve
 from dipexp.networks.layers import with_gradient_in
 
 
@@ -124,7 +125,7 @@ def conv_after_nearest(x: Tensor, weight: Tensor, beside: Tensor | None = None) 
         phases = F.pixel_unshuffle(beside, 2).contiguous(memory_format=torch.channels_last)
         x = torch.cat([phases, x], 1)
     kernel = kernel.view(-1, size + 1, size + 1, out).permute(0, 3, 1, 2)
-    return F.conv_transpose2d(x, kernel, stride=2, padding=size // 2)
+    return convolve(x, kernel, stride=2, transposed=True)
 
 
 @cache

@@ -61,7 +61,7 @@ def test_gsure_is_unbiased_for_a_fitted_network(toy, precision):
     for _ in range(150):
         fit.module.step(problem)
     x = fit.module.f(problem.A, problem.y).detach()
-    assert_unbiased(*gaps(fit.module.f, problem, x, 0.005, 150), tolerance=0.035)
+    assert_unbiased(*gaps(fit.module.f, problem, x, 0.02, 150), tolerance=0.035)
 
 
 @pytest.mark.parametrize("lines", [1, 4])

@@ -7,7 +7,7 @@ from typing import Any
 
 from dipexp.data.volume import MAX_COILS, MAX_SIDE, MIN_SIDE
 from dipexp.errors import ConfigError
-from dipexp.rules import FLAG, Rule, one_of, whole
+from dipexp.rules import FLAG, NULL, either, one_of, whole
 
 DOMAINS = ("auto", "kspace", "image", "corner", "fft", "fftshift")
 AXES = {
@@ -38,21 +38,16 @@ class Options:
     @classmethod
     def of(cls, cfg: Mapping[str, Any]) -> "Options":
         data, mask, coils = (cfg.get(group) or {} for group in ("data", "mask", "coils"))
-        key = data.get("key")
-
-        def setting(name: str, rule: Rule) -> Any:
-            value = data.get(name)
-            return getattr(cls, name) if value is None else rule.check(f"data.{name}", value)
-
+        key, coil_count = data.get("key"), either(whole(1, MAX_COILS), NULL)
         return cls(
             task=(cfg.get("task") or {}).get("name", "mri"),
             key=None if key is None else str(key).strip("/"),
             axes=_axes(data.get("axes")),
-            domain=setting("domain", one_of(*DOMAINS)),
-            prewhiten=setting("prewhiten", FLAG),
-            compress=setting("compress", whole(1, MAX_COILS)),
+            domain=one_of(*DOMAINS).check("data.domain", data.get("domain") or "auto"),
+            prewhiten=FLAG.check("data.prewhiten", data.get("prewhiten", True)),
+            compress=coil_count.check("data.compress", data.get("compress")),
             size=_size(data.get("size")),
-            coils=setting("coils", whole(1, MAX_COILS)),
+            coils=coil_count.check("data.coils", data.get("coils")) or cls.coils,
             mask=dict(mask),
             mask_path=str(mask["path"]) if mask.get("name") == "file" else None,
             maps_path=str(coils["path"]) if coils.get("name") == "file" else None,

@@ -3,6 +3,7 @@ import pytest
 from scan_files import assert_close, config, read, rss, save, volume, write_cfl, write_fastmri
 
 from dipexp.data import find_scans, from_array, open_scan, select
+from dipexp.data.options import Options
 from dipexp.data.simulate import head, simulate
 from dipexp.errors import ConfigError, DataError
 
@@ -102,3 +103,8 @@ def test_simulation_keeps_the_image_and_adds_the_stated_noise(coils):
     clean = simulate(coils=coils, noise=0)
     assert_close(rss(clean), head())
     assert (simulate(coils=coils, noise=0.01) - clean).real.std() == pytest.approx(0.01, rel=0.02)
+
+
+def test_null_is_no_answer_to_whether_to_prewhiten():
+    with pytest.raises(ConfigError, match=r"data\.prewhiten"):
+        Options.of({"data": {"prewhiten": None}})

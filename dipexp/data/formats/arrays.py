@@ -4,7 +4,7 @@ import math
 import struct
 import zipfile
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -97,7 +97,7 @@ def _npz(path: Path) -> dict[str, Stored]:
                 start += entry.header_offset + 30 + sum(struct.unpack("<HH", raw.read(4)))
                 arrays[name] = _mapped("NumPy", path, shape, fortran, dtype, start)
             else:
-                arrays[name] = _whole("NumPy", path, name, shape)
+                arrays[name] = Stored("NumPy", shape, partial(_from_npz, path, name))
     return arrays
 
 
@@ -107,18 +107,18 @@ def _matlab(path: Path) -> dict[str, Stored]:
     if h5py.is_hdf5(path):
         return hdf5_arrays(path, matlab=True)
     loaded = _load_matlab(path, _stamp(path))
-    return {name: _whole("MATLAB", path, name, array.shape) for name, array in loaded.items()}
+    return {
+        name: Stored("MATLAB", array.shape, partial(_from_matlab, path, name))
+        for name, array in loaded.items()
+    }
 
 
-def _whole(format: str, path: Path, name: str, shape: tuple[int, ...]) -> Stored:
-    """An array in a format that cannot be read in parts."""
+def _from_matlab(path: Path, name: str, index: Index) -> NDArray[Any]:
+    return _load_matlab(path, _stamp(path))[name][index]
 
-    def get(index: Index) -> NDArray[Any]:
-        if format == "MATLAB":
-            return _load_matlab(path, _stamp(path))[name][index]
-        return _load_npz(path, name, _stamp(path))[index]
 
-    return Stored(format, shape, get)
+def _from_npz(path: Path, name: str, index: Index) -> NDArray[Any]:
+    return _load_npz(path, name, _stamp(path))[index]
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

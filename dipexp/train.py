@@ -10,7 +10,8 @@ import argparse
 import json
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,21 +35,25 @@ def split(names: Sequence[str], share: float, seed: int) -> set[str]:
     return set(random.Random(seed).sample(sorted(names), count))
 
 
-def claim(out: Path, record: dict[str, object]) -> None:
-    """Start `out`, or make sure that its checkpoints are of this same training."""
-    path = out / "training.json"
-    if path.exists() and any(out.glob("*.ckpt")):
-        before = json.loads(path.read_text())
+@contextmanager
+def claimed(out: Path, record: dict[str, object]) -> Iterator[None]:
+    """Hold `out`, which must be new, or have checkpoints of this same training alone."""
+    from dipexp.runs.folder import exclusive
+
+    path, lock = out / "training.json", out / "training.lock"
+    if not path.exists() and set(out.glob("*")) - {lock}:
+        raise ConfigError(f"{out} holds other files: choose another out=.")
+    with exclusive(lock, out):
+        before = json.loads(path.read_text()) if any(out.glob("*.ckpt")) else {}
         for key in sorted(record.keys() & before.keys() - set(MAY_CHANGE)):
             if record[key] != before[key]:
                 what = "other data" if key == "contents" else f"{key}={before[key]}"
                 raise ConfigError(
                     f"{out} holds another training, with {what}: choose another out=."
                 )
-    elif not path.exists() and any(out.glob("*")):
-        raise ConfigError(f"{out} holds other files: choose another out=.")
-    with atomic(path) as scratch:
-        scratch.write_text(json.dumps(record, indent=1))
+        with atomic(path) as scratch:
+            scratch.write_text(json.dumps(record, indent=1))
+        yield
 
 
 def _teaches(scan: Any, index: int) -> bool:
@@ -78,7 +83,13 @@ def train(cfg: DictConfig) -> Path:
     names = {"training": training, "validation": validation}
     record = {k: sorted({s.name for s, _ in v}) for k, v in names.items()}
     contents = digest([inputs.content(name) for part in record.values() for name in part])
-    claim(out, flatten(settings) | record | {"contents": contents})
+    with claimed(out, flatten(settings) | record | {"contents": contents}):
+        _fit(cfg, training, validation, out)
+    return out
+
+
+def _fit(cfg: DictConfig, training: Sequence[Any], validation: Sequence[Any], out: Path) -> None:
+    from tqdm import tqdm
 
     from dipexp.recon.supervised import Supervised
 
@@ -96,7 +107,6 @@ def train(cfg: DictConfig) -> Path:
     with tqdm(total=cfg.steps, initial=module.taken, unit="step", disable=None) as bar:
         module.train_to_the_end()
     print(f"The best validation PSNR, {module.best:.2f} dB, is that of {out / 'best.ckpt'}")
-    return out
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -9,6 +9,7 @@ from dipexp import checkpoints
 from dipexp.config.compose import compose
 from dipexp.data.simulate import simulate
 from dipexp.errors import ConfigError, DataError
+from dipexp.recon.supervised import Supervised
 from dipexp.train import main, split
 
 NETWORKS = {
@@ -92,6 +93,23 @@ def test_a_mistake_leaves_the_folder_free_for_the_corrected_command(folder, tmp_
     with pytest.raises(SystemExit):
         train(folder, tmp_path, *small, "mask.center_lines=40")
     assert train(folder, tmp_path, *small).exists()
+
+
+def test_a_second_training_cannot_enter_a_folder_before_its_first_checkpoint(
+    folder, tmp_path, monkeypatch, capsys
+):
+    small, step = ["arch.width=4", "arch.depth=1", "steps=1"], Supervised.training_step
+
+    def interrupted(self, index):
+        monkeypatch.undo()
+        with pytest.raises(SystemExit):
+            train(folder, tmp_path, *small, "seed=1")
+        step(self, index)
+
+    monkeypatch.setattr(Supervised, "training_step", interrupted)
+    train(folder, tmp_path, *small)
+    assert "Another run is working" in capsys.readouterr().err
+    assert json.loads((tmp_path / "training.json").read_text())["seed"] == 0
 
 
 def test_training_says_when_it_has_no_coil_maps(tmp_path, capsys):

@@ -49,8 +49,9 @@ def fit_mask(stored: Stored, shape: tuple[int, int], transposed: bool = False) -
     values = stored.part().reshape(sizes)
     if not np.isfinite(values).all() or len(np.unique(values[values != 0])) != 1:
         raise DataError("a mask must be 1 where there is a sample and 0 elsewhere, and not all 0")
-    if sizes == plane or stored.shape in ((plane[0], 1), (1, plane[1])):
-        values = values if sizes == plane else values.reshape(stored.shape)
+    lines = stored.shape[:2] if stored.format == "BART" else stored.shape  # BART pads with ones
+    if sizes == plane or lines in ((plane[0], 1), (1, plane[1])):
+        values = values if sizes == plane else values.reshape(lines)
         values = values.T if transposed else values
     elif sizes != (columns,):
         values = values[:, None]

@@ -93,3 +93,20 @@ def test_a_key_as_hdf5_prints_it_keeps_the_header(tmp_path):
 def test_a_radial_header_is_refused(tmp_path):
     with pytest.raises(DataError, match="radial"):
         read(write_fastmri(tmp_path / "a.h5", KSPACE, header((48, 40), trajectory="radial")))
+
+
+@pytest.mark.parametrize("link", [lambda node: h5py.SoftLink(node.name), lambda node: node])
+def test_kspace_and_its_mask_may_be_links(tmp_path, link):
+    mask = COLUMNS % 3 != 0
+    with h5py.File(path := write_fastmri(tmp_path / "a.h5", KSPACE, mask=mask), "a") as file:
+        for name in ("kspace", "mask"):
+            file.move(name, f"a/{name}")
+            file[name] = link(file[f"a/{name}"])
+    assert_close(images(read(path)), rss(KSPACE * mask))
+
+
+def test_a_link_to_another_file_is_named(tmp_path):
+    other = write_fastmri(tmp_path / "other.h5", KSPACE)
+    link = h5py.ExternalLink(other, "kspace")
+    with pytest.raises(DataError, match="'kspace' is stored in other files"):
+        read(write_fastmri(tmp_path / "a.h5", link, header((48, 40))))

@@ -156,6 +156,13 @@ def test_a_mask_of_lines_broadcasts_over_a_square_scan(tmp_path, shape):
     assert (only(KSPACE[..., 8:56], mask=save(tmp_path / "m.npy", mask)).mask == mask).all()
 
 
+@pytest.mark.parametrize("shape", [(48, 1), (1, 48)])
+def test_so_does_one_that_bart_has_padded_with_axes(tmp_path, shape):
+    mask = LINES[8:56].reshape(shape)
+    path = write_cfl(tmp_path / "m.cfl", mask.reshape(*shape, *[1] * 14))
+    assert (only(KSPACE[..., 8:56], mask=path).mask == mask).all()
+
+
 def test_a_users_mask_narrows_an_undersampled_scan(tmp_path):
     item = only(KSPACE * (COLUMNS % 2 == 0), mask=save(tmp_path / "m.npy", LINES))
     np.testing.assert_array_equal(item.kspace, KSPACE * (LINES & (COLUMNS % 2 == 0)))

@@ -3,7 +3,7 @@
 import math
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any
@@ -153,8 +153,8 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
         yield name, value
 
 
-def hdf5_arrays(path: Path, matlab: bool = False) -> dict[str, Stored]:
-    """MATLAB 7.3 is HDF5 with the axes reversed."""
+def hdf5_arrays(path: Path, matlab: bool = False, names: Sequence[str] = ()) -> dict[str, Stored]:
+    """Each array once, or those that `names` lead to. MATLAB 7.3 is HDF5 with the axes reversed."""
     import h5py
 
     arrays, order = {}, slice(None, None, -1 if matlab else 1)
@@ -164,7 +164,7 @@ def hdf5_arrays(path: Path, matlab: bool = False) -> dict[str, Stored]:
             return
         if not are_numbers(node.dtype) or node.attrs.get("MATLAB_class") == b"char":
             return
-        if node.external or node.is_virtual:
+        if node.external or node.is_virtual or not path.samefile(node.file.filename):
             raise DataError(f"its dataset {name!r} is stored in other files")
         _check_held(node.shape, node.dtype.itemsize, MAX_INFLATION * path.stat().st_size)
 
@@ -176,5 +176,8 @@ def hdf5_arrays(path: Path, matlab: bool = False) -> dict[str, Stored]:
         arrays[name] = Stored("MATLAB 7.3" if matlab else "HDF5", node.shape[order], get)
 
     with h5py.File(path, "r") as file:
-        file.visititems(add)
+        for name in names:
+            add(name, file.get(name))
+        if not names:
+            file.visititems(add)
     return arrays

@@ -13,6 +13,7 @@ from dipexp.operators import PLANE, power, rss
 GRID = 64
 """The maps are smooth, so they are solved at this many points an axis and interpolated."""
 BRIGHT, MARGIN = 0.3, 0.018
+WRAPPED, LEFT_OUT = 0.75, 0.15
 FAINTEST, ABOVE_NOISE, PROJECTIONS = 0.02, 4, 12
 
 
@@ -91,6 +92,20 @@ def anatomy(values: Tensor, calibration: Tensor, crop: float) -> Tensor:
     return _widened(kept | _unexplained(calibration, _widened(values.new_tensor(body) > 0)))
 
 
+def overlap(maps: Tensor, values: Tensor, calibration: Tensor, crop: float) -> Tensor:
+    """Where the eigenvalues (row, column) of a further set of `maps` exceed `crop`.
+
+    A small `calibration` of few coils lowers them where the image wraps around. So the crop is
+    loosened until it keeps most of what is brightest in this set, unless the eigenvalues there are
+    so low that it is only the blur of the first set.
+    """
+    held = (maps.conj() * _coarse_coils(calibration, values.shape)).sum(0).abs() * (values > 0.5)
+    brightest = values[held >= held.max() / 2]
+    if brightest.median() > WRAPPED:
+        crop = min(crop, float(brightest.quantile(LEFT_OUT)))
+    return values > crop
+
+
 def _widened(region: Tensor) -> Tensor:
     margin = math.ceil(MARGIN * max(region.shape))
     wider = binary_dilation(binary_fill_holes(region.cpu().numpy()), iterations=margin)
@@ -98,11 +113,15 @@ def _widened(region: Tensor) -> Tensor:
 
 
 def _coarse(calibration: Tensor, size: Sequence[int]) -> Tensor:
-    """The image of the calibration data, without ringing, on a grid of `size`."""
+    return rss(_coarse_coils(calibration, size))
+
+
+def _coarse_coils(calibration: Tensor, size: Sequence[int]) -> Tensor:
+    """The coil images of the calibration data, without ringing, on a grid of `size`."""
     down, across = (
         torch.hann_window(n + 1, device=calibration.device)[1:] for n in calibration.shape[1:]
     )
-    return rss(fft.fftshift(fft.ifft2(calibration * down[:, None] * across, size), PLANE))
+    return fft.fftshift(fft.ifft2(calibration * down[:, None] * across, size), PLANE)
 
 
 def _unexplained(calibration: Tensor, kept: Tensor) -> Tensor:

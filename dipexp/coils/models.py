@@ -3,7 +3,14 @@
 import torch
 from torch import Tensor
 
-from dipexp.coils.espirit import anatomy, calibration_region, eigenmaps, orthonormal, smooth_phase
+from dipexp.coils.espirit import (
+    anatomy,
+    calibration_region,
+    eigenmaps,
+    orthonormal,
+    overlap,
+    smooth_phase,
+)
 from dipexp.errors import DataError
 from dipexp.operators import Identity, Operator, Sensitivities
 
@@ -44,7 +51,7 @@ class GivenMaps(CoilModel):
 class Espirit(CoilModel):
     """Up to `sets` sets of maps from at most `region` samples a side about the centre. The first
     is zero outside the anatomy, which reaches at least to the eigenvalue `crop`. The others are
-    zero below the eigenvalue `second_crop`."""
+    zero outside the overlap, which reaches at least to `second_crop`."""
 
     def __init__(
         self, region: int, kernel: int, threshold: float, crop: float, second_crop: float, sets: int
@@ -76,7 +83,9 @@ class Espirit(CoilModel):
             return super().calibrate(kspace, mask, notes)
         size, most = (mask.shape[0], mask.shape[1]), min(self.sets, coils)
         maps, values = eigenmaps(calibration, size, self.kernel, self.threshold, most)
-        kept = values > self.second_crop
+        kept = torch.zeros_like(values, dtype=torch.bool)
         kept[0] = anatomy(values[0], calibration, self.crop)
+        for n in range(1, most):
+            kept[n] = overlap(maps[n], values[n], calibration, self.second_crop)
         sets = max(1, int((kept.float().mean((1, 2)) > WRAPPED_SHARE).sum()))
         return Sensitivities((maps * kept[:, None])[:sets])

@@ -62,12 +62,16 @@ def test_a_second_set_appears_only_where_the_image_wraps_around():
     assert (S(S.adjoint(coils)) - coils).norm() < 0.05 * coils.norm()
 
 
-@pytest.mark.parametrize("lines", range(8, 16))
-def test_a_narrow_centre_finds_a_slight_wrap(lines):
-    whole = ifft2c(torch.tensor(simulate(size=(96, 96), coils=8, noise=0.001)))
-    coils = torch.zeros_like(whole[..., :62]).index_add_(2, (torch.arange(96) - 17) % 62, whole)
-    mask = torch.zeros(96, 62, dtype=torch.bool)
-    mask[:, 31 - lines // 2 :][:, :lines] = True
+@pytest.mark.parametrize(
+    ("count", "width", "lines"),
+    [*((8, 62, lines) for lines in range(8, 16)), (3, 62, 14), (4, 56, 10), (8, 56, 10)],
+)
+def test_a_narrow_centre_finds_the_whole_of_a_wrap(count, width, lines):
+    whole = ifft2c(torch.tensor(simulate(size=(96, 96), coils=count, noise=0.001)))
+    folded = (torch.arange(96) - 48 + width // 2) % width
+    coils = torch.zeros_like(whole[..., :width]).index_add_(2, folded, whole)
+    mask = torch.zeros(96, width, dtype=torch.bool)
+    mask[:, width // 2 - lines // 2 :][:, :lines] = True
     S = build(compose(["coils=espirit"]).coils).calibrate(fft2c(coils) * mask, mask, [])
     assert len(S.maps) == 2
     assert (S(S.adjoint(coils)) - coils).norm() < 0.03 * coils.norm()

@@ -13,7 +13,7 @@ from dipexp.operators import PLANE, power, rss
 GRID = 64
 """The maps are smooth, so they are solved at this many points an axis and interpolated."""
 BRIGHT, MARGIN = 0.3, 0.018
-WRAPPED, LEFT_OUT = 0.75, 0.15
+FAINTEST_WRAP, WRAPPED, LEFT_OUT = 0.05, 0.75, 0.15
 FAINTEST, ABOVE_NOISE, PROJECTIONS = 0.02, 4, 12
 
 
@@ -96,12 +96,13 @@ def overlap(maps: Tensor, values: Tensor, calibration: Tensor, crop: float) -> T
     """Where the eigenvalues (row, column) of a further set of `maps` exceed `crop`.
 
     A small `calibration` of few coils lowers them where the image wraps around. So the crop is
-    loosened until it keeps most of what is brightest in this set, unless the eigenvalues there are
-    so low that it is only the blur of the first set.
+    loosened until it keeps most of what is brightest in this set, unless that is so faint, or its
+    eigenvalues so low, that it is only the blur of the first set.
     """
-    held = (maps.conj() * _coarse_coils(calibration, values.shape)).sum(0).abs() * (values > 0.5)
+    coils = _coarse_coils(calibration, values.shape)
+    held = (maps.conj() * coils).sum(0).abs() * (values > 0.5)
     brightest = values[held >= held.max() / 2]
-    if brightest.median() > WRAPPED:
+    if held.max() > FAINTEST_WRAP * rss(coils).quantile(0.99) and brightest.median() > WRAPPED:
         crop = min(crop, float(brightest.quantile(LEFT_OUT)))
     return values > crop
 

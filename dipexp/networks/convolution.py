@@ -1,4 +1,4 @@
-"""Convolution with zero padding, and a faster gradient of its weights for CPUs with only AVX2."""
+"""Convolution with zero padding, by the fastest way for CPUs with only AVX2."""
 
 from typing import Any
 
@@ -6,6 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from dipexp.networks.winograd import MOST_TAPS, winograd
+
+TILED_PIXELS, TILED_CHANNELS = 2048, 64
 BAND_PIXELS, FEWEST_CHANNELS = 4096, 16
 ONLY_AVX2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
 
@@ -13,11 +16,14 @@ ONLY_AVX2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
 def convolve(x: Tensor, weight: Tensor, stride: int = 1, transposed: bool = False) -> Tensor:
     """Without a bias, and padded so that only `stride` changes the size."""
     margin = (weight.shape[-1] - 1) // 2
-    by_bands = ONLY_AVX2 and x.is_cpu and margin and x.shape[1] >= FEWEST_CHANNELS
-    if by_bands and not torch.is_autocast_enabled("cpu"):
-        settings = [stride, stride], [margin, margin], [1, 1], transposed, [0, 0], 1
-        return _WeightGradientByBands.apply(x, weight, settings)
-    return (F.conv_transpose2d if transposed else F.conv2d)(x, weight, None, stride, margin)
+    slow = ONLY_AVX2 and x.is_cpu and not torch.is_autocast_enabled("cpu")
+    if not (slow and margin and x.shape[1] >= FEWEST_CHANNELS):
+        return (F.conv_transpose2d if transposed else F.conv2d)(x, weight, None, stride, margin)
+    large = x.shape[2:].numel() >= TILED_PIXELS and min(weight.shape[:2]) >= TILED_CHANNELS
+    if large and stride == 1 + transposed and weight.shape[-1] <= stride * MOST_TAPS:
+        return winograd(x, weight, transposed)
+    settings = [stride, stride], [margin, margin], [1, 1], transposed, [0, 0], 1
+    return _WeightGradientByBands.apply(x, weight, settings)
 
 
 class _WeightGradientByBands(torch.autograd.Function):

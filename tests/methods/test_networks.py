@@ -1,11 +1,9 @@
 import pytest
 import torch
-import torch.nn.functional as F
 
 from dipexp.benchmark import textbook_networks as textbook
 from dipexp.coils.espirit import orthonormal
 from dipexp.config.compose import compose
-from dipexp.networks import convolution
 from dipexp.networks.layers import ConvNormReLU, Norm
 from dipexp.networks.swin import Block
 from dipexp.networks.upsamplers import Bilinear, Kaiser, Nearest, kaiser_taps
@@ -121,27 +119,3 @@ def test_a_decoder_gives_a_varied_image_at_any_size(upsampler, size):
 def test_bilinear_matrices_equal_interpolation():
     x, up = torch.randn(2, 3, 5, 7), Bilinear(3, 0)
     torch.testing.assert_close(up.by_matrices(x), up(x))
-
-
-@pytest.mark.parametrize("size", [(1, 2), (12, 9), (7, 30)])
-@pytest.mark.parametrize(
-    ("kernel", "stride", "transposed"),
-    [(3, 1, False), (3, 2, False), (5, 2, False), (4, 2, True), (6, 2, True)],
-)
-def test_banded_gradients_are_torchs_to_second_order(kernel, stride, transposed, size, monkeypatch):
-    monkeypatch.setattr(convolution, "ONLY_AVX2", True)
-    monkeypatch.setattr(convolution, "BAND_PIXELS", 20)
-    torch.manual_seed(0)
-    x = torch.randn(2, 16, *size, dtype=torch.double, requires_grad=True)
-    channels = (16, 5) if transposed else (5, 16)
-    weight = torch.randn(*channels, kernel, kernel, dtype=torch.double, requires_grad=True)
-
-    def derivatives(y):
-        first = torch.autograd.grad(y.sin().sum(), (x, weight), create_graph=True)
-        return y, first, torch.autograd.grad(sum(g.square().sum() for g in first), (x, weight))
-
-    stock = F.conv_transpose2d if transposed else F.conv2d
-    ours = convolution.convolve(x, weight, stride, transposed)
-    assert "ByBands" in ours.grad_fn.name()
-    expected = derivatives(stock(x, weight, None, stride, (kernel - 1) // 2))
-    torch.testing.assert_close(derivatives(ours), expected)

@@ -13,8 +13,11 @@ from dipexp.operators import PLANE, power, rss
 GRID = 64
 """The maps are smooth, so they are solved at this many points an axis and interpolated."""
 BRIGHT, MARGIN = 0.3, 0.018
-FAINTEST_WRAP, WRAPPED, LEFT_OUT = 0.05, 0.75, 0.15
 FAINTEST, ABOVE_NOISE, PROJECTIONS = 0.02, 4, 12
+FAINTEST_WRAP, LEFT_OUT = 0.05, 0.15
+"""A wrap's least brightness, over the image's, and the share of its bright pixels to crop."""
+NO_SIGNAL, WRAPPED = 0.5, 0.75
+"""Eigenvalues: below the first a set holds nothing, and most of a wrap lies above the second."""
 
 
 def calibration_region(mask: Tensor, limit: int) -> tuple[slice, slice]:
@@ -100,7 +103,7 @@ def overlap(maps: Tensor, values: Tensor, calibration: Tensor, crop: float) -> T
     eigenvalues so low, that it is only the blur of the first set.
     """
     coils = _coarse_coils(calibration, values.shape)
-    held = (maps.conj() * coils).sum(0).abs() * (values > 0.5)
+    held = (maps.conj() * coils).sum(0).abs() * (values > NO_SIGNAL)
     brightest = values[held >= held.max() / 2]
     if held.max() > FAINTEST_WRAP * rss(coils).quantile(0.99) and brightest.median() > WRAPPED:
         crop = min(crop, float(brightest.quantile(LEFT_OUT)))

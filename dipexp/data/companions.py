@@ -31,14 +31,21 @@ def _stored(path: Path, usual: tuple[str, ...]) -> Stored:
     return arrays[names[0]]
 
 
-def read_mask(path: str, shape: tuple[int, int], transposed: bool = False) -> NDArray[np.bool_]:
-    """(row, column), from a mask of the whole plane or of its lines."""
+def read_mask(
+    path: str, shape: tuple[int, int], transposed: bool = False, first_axis: int = 0
+) -> NDArray[np.bool_]:
+    """(row, column), from a mask of the whole plane or of its lines.
+
+    A BART mask has its scan's axes, among which the plane starts at `first_axis`.
+    """
     with blaming(f"mask.path={path}"):
         stored = _stored(locate(path), ("mask",))
-        return fit_mask(stored, shape, transposed)
+        return fit_mask(stored, shape, transposed, first_axis)
 
 
-def fit_mask(stored: Stored, shape: tuple[int, int], transposed: bool = False) -> NDArray[np.bool_]:
+def fit_mask(
+    stored: Stored, shape: tuple[int, int], transposed: bool = False, first_axis: int = 0
+) -> NDArray[np.bool_]:
     rows, columns = shape
     sizes = tuple(size for size in stored.shape if size != 1)
     plane = (columns, rows) if transposed else shape
@@ -49,7 +56,7 @@ def fit_mask(stored: Stored, shape: tuple[int, int], transposed: bool = False) -
     values = stored.part().reshape(sizes)
     if not np.isfinite(values).all() or len(np.unique(values[values != 0])) != 1:
         raise DataError("a mask must be 1 where there is a sample and 0 elsewhere, and not all 0")
-    lines = stored.shape[:2] if stored.format == "BART" else stored.shape  # BART pads with ones
+    lines = (*stored.shape, 1)[first_axis:][:2] if stored.format == "BART" else stored.shape
     if sizes == plane or lines in ((plane[0], 1), (1, plane[1])):
         values = values if sizes == plane else values.reshape(lines)
         values = values.T if transposed else values

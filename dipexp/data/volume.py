@@ -78,6 +78,8 @@ class Volume:
     geometry: Geometry | None = None
     transposed: bool = False
     """Whether the file has its columns before its rows."""
+    first_axis: int = 0
+    """Which of a BART file's axes the plane starts at."""
     notes: list[str] = field(default_factory=list)
 
 

@@ -14,13 +14,16 @@ ONLY_AVX2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
 
 
 def convolve(x: Tensor, weight: Tensor, stride: int = 1, transposed: bool = False) -> Tensor:
-    """Without a bias, and padded so that only `stride` changes the size."""
+    """Without a bias, and padded so that only `stride` changes the size.
+
+    The kernel's side is odd, or even if it is `transposed`.
+    """
     margin = (weight.shape[-1] - 1) // 2
-    slow = ONLY_AVX2 and x.is_cpu and not torch.is_autocast_enabled("cpu")
-    if not (slow and margin and x.shape[1] >= FEWEST_CHANNELS):
+    on_avx2 = ONLY_AVX2 and x.is_cpu and not torch.is_autocast_enabled("cpu")
+    if not (on_avx2 and margin and x.shape[1] >= FEWEST_CHANNELS):
         return (F.conv_transpose2d if transposed else F.conv2d)(x, weight, None, stride, margin)
     large = x.shape[2:].numel() >= TILED_PIXELS and min(weight.shape[:2]) >= TILED_CHANNELS
-    if large and stride == 1 + transposed and weight.shape[-1] <= stride * MOST_TAPS:
+    if large and stride == (2 if transposed else 1) and weight.shape[-1] <= stride * MOST_TAPS:
         return winograd(x, weight, transposed)
     settings = [stride, stride], [margin, margin], [1, 1], transposed, [0, 0], 1
     return _WeightGradientByBands.apply(x, weight, settings)

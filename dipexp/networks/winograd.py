@@ -74,8 +74,8 @@ class _Tiled(torch.autograd.Function):
             dU.baddbmm_(_spread(B, grid.windows(padded, band)).mT, dM)
             if ctx.needs_input_grad[0]:
                 change = _gathered(B, dM @ U.flatten(2).mT).view_as(grid.windows(dx, band))
-                for part in product((slice(TILE), slice(TILE, None)), repeat=2):  # none overlaps
-                    grid.windows(dx, band)[..., *part, :].add_(change[..., *part, :])
+                for i, j in product((slice(TILE), slice(TILE, None)), repeat=2):  # none overlaps
+                    grid.windows(dx, band)[..., i, j, :].add_(change[..., i, j, :])
         return _framed(dx, -grid.margin, x.shape[1:3]), dU.view_as(U)
 
 

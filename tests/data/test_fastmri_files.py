@@ -105,8 +105,18 @@ def test_kspace_and_its_mask_may_be_links(tmp_path, link):
     assert_close(images(read(path)), rss(KSPACE * mask))
 
 
-def test_a_link_to_another_file_is_named(tmp_path):
-    other = write_fastmri(tmp_path / "other.h5", KSPACE)
-    link = h5py.ExternalLink(other, "kspace")
-    with pytest.raises(DataError, match="'kspace' is stored in other files"):
-        read(write_fastmri(tmp_path / "a.h5", link, header((48, 40))))
+@pytest.mark.parametrize("name", ["kspace", "mask"])
+@pytest.mark.parametrize(("target", "cause"), [("b.h5", "other files"), ("gone.h5", "missing")])
+def test_a_link_to_another_file_is_named(tmp_path, name, target, cause):
+    arrays = {"kspace": KSPACE, "mask": COLUMNS % 3 != 0}
+    write_fastmri(tmp_path / "b.h5", **arrays)
+    arrays[name] = h5py.ExternalLink(tmp_path / target, name)
+    with pytest.raises(DataError, match=f"'{name}' is .*{cause}"):
+        read(write_fastmri(tmp_path / "a.h5", xml=header((48, 40)), **arrays))
+
+
+def test_a_reference_in_another_file_is_not_needed(tmp_path):
+    other = write_fastmri(tmp_path / "b.h5", KSPACE, reconstruction_rss=rss(KSPACE))
+    link = h5py.ExternalLink(other, "reconstruction_rss")
+    path = write_fastmri(tmp_path / "a.h5", KSPACE, reconstruction_rss=link)
+    assert_close(images(read(path)), rss(KSPACE))

@@ -157,10 +157,14 @@ def test_a_mask_of_lines_broadcasts_over_a_square_scan(tmp_path, shape):
 
 
 @pytest.mark.parametrize("shape", [(48, 1), (1, 48)])
-def test_so_does_one_that_bart_has_padded_with_axes(tmp_path, shape):
-    mask = LINES[8:56].reshape(shape)
-    path = write_cfl(tmp_path / "m.cfl", mask.reshape(*shape, *[1] * 14))
-    assert (only(KSPACE[..., 8:56], mask=path).mask == mask).all()
+@pytest.mark.parametrize("unused", range(3))
+def test_so_does_one_in_any_two_of_barts_three_spatial_axes(tmp_path, shape, unused):
+    mask, scan = LINES[8:56].reshape(shape), np.moveaxis(KSPACE[..., 8:56], 0, -1)
+    scan_path, mask_path = (
+        write_cfl(tmp_path / f"{name}.cfl", np.expand_dims(array, unused))
+        for name, array in {"scan": scan, "mask": mask[..., None]}.items()
+    )
+    assert (read(scan_path, mask=mask_path)[0].mask == mask).all()
 
 
 def test_a_users_mask_narrows_an_undersampled_scan(tmp_path):

@@ -77,6 +77,14 @@ def test_a_narrow_centre_finds_the_whole_of_a_wrap(count, width, lines):
     assert (S(S.adjoint(coils)) - coils).norm() < 0.03 * coils.norm()
 
 
+def test_two_coils_keep_their_one_set_in_nearly_all_of_an_image_that_does_not_wrap():
+    kspace = torch.tensor(simulate(size=(96, 96), coils=2, noise=0.001, seed=0))
+    mask = torch.zeros(96, 96, dtype=torch.bool)
+    mask[:, ::2] = mask[:, 45:51] = True
+    S = build(compose(["coils=espirit"]).coils).calibrate(kspace * mask, mask, [])
+    assert S.maps[1:].any(1).sum() < 0.03 * mask.numel()
+
+
 def test_the_calibration_region_is_the_full_centre():
     mask = torch.zeros(100, 60, dtype=torch.bool)
     mask[:, ::3] = mask[:, 26:36] = True

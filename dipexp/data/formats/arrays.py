@@ -154,7 +154,7 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
 
 
 def hdf5_arrays(path: Path, matlab: bool = False, names: Sequence[str] = ()) -> dict[str, Stored]:
-    """Each array once, or those that `names` lead to. MATLAB 7.3 is HDF5 with the axes reversed."""
+    """Of links, only `names` are followed. MATLAB 7.3 is HDF5 with the axes reversed."""
     import h5py
 
     arrays, order = {}, slice(None, None, -1 if matlab else 1)
@@ -176,8 +176,9 @@ def hdf5_arrays(path: Path, matlab: bool = False, names: Sequence[str] = ()) -> 
         arrays[name] = Stored("MATLAB 7.3" if matlab else "HDF5", node.shape[order], get)
 
     with h5py.File(path, "r") as file:
+        file.visititems(add)
         for name in names:
+            if file.get(name) is None and file.get(name, getlink=True):
+                raise DataError(f"its {name!r} is a link to something that is missing")
             add(name, file.get(name))
-        if not names:
-            file.visititems(add)
     return arrays

@@ -82,14 +82,22 @@ def read_array(stored: Stored, options: Options, key: str = "", axes: Axes = ())
         return _plane(array.plane(number), domain)
 
     notes = [note] + ["The image is saved with the readout along its rows."] * transposed
-    return Volume(stored.format, count, array.shape, read, transposed=transposed, notes=notes)
+    return Volume(
+        stored.format,
+        count,
+        array.shape,
+        read,
+        transposed=transposed,
+        first_axis=_first_axis(array),
+        notes=notes,
+    )
 
 
 def _domain(array: Arranged, options: Options, transposed: bool) -> str:
     """Judge by a plane near the middle, which also shows up most wrong guesses of the axes."""
     partitions, mask = array.size("partition"), None
     if options.mask_path and partitions == 1:
-        mask = read_mask(options.mask_path, array.shape[1:], transposed)
+        mask = read_mask(options.mask_path, array.shape[1:], transposed, _first_axis(array))
     for number in middle_out(array.size("slice")):
         if (probe := array.plane(number, partitions // 2)).any():
             break
@@ -129,6 +137,10 @@ def _cut(array: Arranged, domain: str) -> Callable[[int], Plane]:
         return Hybrid(partition, rows, (coils, columns, array.size("partition")))
 
     return lambda index: _plane(hybrid(index // rows)[index % rows], domain)
+
+
+def _first_axis(array: Arranged) -> int:
+    return int(array.stored.format == "BART" and array.axes[:2] == (None, "row"))
 
 
 def _bart_axes(shape: tuple[int, ...]) -> Axes:

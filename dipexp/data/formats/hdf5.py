@@ -31,4 +31,4 @@ def read_hdf5(path: Path, options: Options) -> Volume:
         return read_ismrmrd(path, scans[0])
     if groups:
         raise DataError("it is an ISMRMRD file without raw data")
-    return read_arrays(hdf5_arrays(path), options)
+    return read_arrays(hdf5_arrays(path, names=[options.key or "kspace"]), options)

@@ -80,32 +80,44 @@ def smooth_phase(maps: Tensor, kspace: Tensor) -> Tensor:
     return maps * torch.exp(1j * angle)[:, None]
 
 
-def anatomy(values: Tensor, calibration: Tensor, crop: float) -> Tensor:
+class Coarse:
+    """The images of the `calibration` data on a grid of `size`, without ringing."""
+
+    def __init__(self, calibration: Tensor, size: Sequence[int]) -> None:
+        down, across = (
+            torch.hann_window(n + 1, device=calibration.device)[1:] for n in calibration.shape[1:]
+        )
+        self.calibration = calibration
+        self.coils = fft.fftshift(fft.ifft2(calibration * down[:, None] * across, size), PLANE)
+        self.image = rss(self.coils)
+        self.brightness = self.image.quantile(0.99)
+
+
+def anatomy(values: Tensor, coarse: Coarse, crop: float) -> Tensor:
     """Where the eigenvalues (row, column) exceed `crop`, whatever that encloses, and a margin.
 
-    A tight crop removes much aliasing, but a small `calibration` lowers the eigenvalues within the
-    anatomy too. So the crop is loosened until it keeps all that is bright in its coarse image.
+    A tight crop removes much aliasing, but a small centre lowers the eigenvalues within the
+    anatomy too. So the crop is loosened until it keeps all that is bright in the `coarse` image.
     The margin keeps the skin, which is too thin to show there. A faint object beside the body
     is kept too, though its eigenvalues are low.
     """
-    coarse = _coarse(calibration, values.shape)
-    bright = coarse >= BRIGHT * coarse.quantile(0.99)
+    bright = coarse.image >= BRIGHT * coarse.brightness
     kept = values >= values[bright].quantile(0.001).clamp(max=crop)
     body = binary_propagation((kept & bright).cpu().numpy(), mask=kept.cpu().numpy())
-    return _widened(kept | _unexplained(calibration, _widened(values.new_tensor(body) > 0)))
+    faint = _unexplained(coarse.calibration, _widened(values.new_tensor(body) > 0))
+    return _widened(kept | faint)
 
 
-def overlap(maps: Tensor, values: Tensor, calibration: Tensor, crop: float) -> Tensor:
+def overlap(maps: Tensor, values: Tensor, coarse: Coarse, crop: float) -> Tensor:
     """Where the eigenvalues (row, column) of a further set of `maps` exceed `crop`.
 
-    A small `calibration` of few coils lowers them where the image wraps around. So the crop is
+    A small centre of few coils lowers them where the image wraps around. So the crop is
     loosened until it keeps most of what is brightest in this set, unless that is so faint, or its
     eigenvalues so low, that it is only the blur of the first set.
     """
-    coils = _coarse_coils(calibration, values.shape)
-    held = (maps.conj() * coils).sum(0).abs() * (values > NO_SIGNAL)
+    held = (maps.conj() * coarse.coils).sum(0).abs() * (values > NO_SIGNAL)
     brightest = values[held >= held.max() / 2]
-    if held.max() > FAINTEST_WRAP * rss(coils).quantile(0.99) and brightest.median() > WRAPPED:
+    if held.max() > FAINTEST_WRAP * coarse.brightness and brightest.median() > WRAPPED:
         crop = min(crop, float(brightest.quantile(LEFT_OUT)))
     return values > crop
 
@@ -116,18 +128,6 @@ def _widened(region: Tensor) -> Tensor:
     return region.new_tensor(wider)
 
 
-def _coarse(calibration: Tensor, size: Sequence[int]) -> Tensor:
-    return rss(_coarse_coils(calibration, size))
-
-
-def _coarse_coils(calibration: Tensor, size: Sequence[int]) -> Tensor:
-    """The coil images of the calibration data, without ringing, on a grid of `size`."""
-    down, across = (
-        torch.hann_window(n + 1, device=calibration.device)[1:] for n in calibration.shape[1:]
-    )
-    return fft.fftshift(fft.ifft2(calibration * down[:, None] * across, size), PLANE)
-
-
 def _unexplained(calibration: Tensor, kept: Tensor) -> Tensor:
     """Where the coarse image shows signal that no image within `kept` accounts for."""
     rows, columns = calibration.shape[1:]
@@ -136,8 +136,8 @@ def _unexplained(calibration: Tensor, kept: Tensor) -> Tensor:
     rest = calibration
     for _ in range(PROJECTIONS):
         rest = rest - fft.fft2(inside * fft.ifft2(rest, grid))[:, :rows, :columns]
-    left = _coarse(rest, grid)
-    least = max(FAINTEST * _coarse(calibration, grid).quantile(0.99), ABOVE_NOISE * left.median())
+    left = Coarse(rest, grid).image
+    least = max(FAINTEST * Coarse(calibration, grid).brightness, ABOVE_NOISE * left.median())
     return _interpolate(left[None, None], (len(kept), kept.shape[1]))[0, 0] > least
 
 

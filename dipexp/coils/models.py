@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from dipexp.coils.espirit import (
+    Coarse,
     anatomy,
     calibration_region,
     eigenmaps,
@@ -83,9 +84,9 @@ class Espirit(CoilModel):
             return super().calibrate(kspace, mask, notes)
         size, most = (mask.shape[0], mask.shape[1]), min(self.sets, coils)
         maps, values = eigenmaps(calibration, size, self.kernel, self.threshold, most)
-        kept = values > self.second_crop
-        kept[0] = anatomy(values[0], calibration, self.crop)
+        kept, coarse = values > self.second_crop, Coarse(calibration, size)
+        kept[0] = anatomy(values[0], coarse, self.crop)
         for n in range(1, min(most, coils - 1)):  # a set for each coil leaves nothing to unfold by
-            kept[n] = overlap(maps[n], values[n], calibration, self.second_crop)
+            kept[n] = overlap(maps[n], values[n], coarse, self.second_crop)
         sets = max(1, int((kept.float().mean((1, 2)) > WRAPPED_SHARE).sum()))
         return Sensitivities((maps * kept[:, None])[:sets])

@@ -62,21 +62,22 @@ class _Tiled(torch.autograd.Function):
         return _framed(y, -grid.skipped, grid.size)
 
     @staticmethod
-    def backward(ctx: Any, dy: Tensor) -> tuple[Tensor, Tensor]:
+    def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, Tensor]:
         x, U = ctx.saved_tensors
         grid = _Grid(x, U)
         A, _, B = _transforms(grid.taps, x.dtype)
         padded = _framed(x, grid.margin, grid.padded_size)
         dy = _framed(dy, grid.skipped, grid.tiled_size)
-        dx, dU = torch.zeros_like(padded), U.new_zeros(U.flatten(2).shape)
+        dx = torch.zeros_like(padded) if ctx.needs_input_grad[0] else None
+        dU = U.new_zeros(U.flatten(2).shape)
         for band in grid.bands():
             dM = _spread(A, grid.tiles(dy, band))
             dU.baddbmm_(_spread(B, grid.windows(padded, band)).mT, dM)
-            if ctx.needs_input_grad[0]:
+            if dx is not None:
                 change = _gathered(B, dM @ U.flatten(2).mT).view_as(grid.windows(dx, band))
                 for i, j in product((slice(TILE), slice(TILE, None)), repeat=2):  # none overlaps
                     grid.windows(dx, band)[..., i, j, :].add_(change[..., i, j, :])
-        return _framed(dx, -grid.margin, x.shape[1:3]), dU.view_as(U)
+        return None if dx is None else _framed(dx, -grid.margin, x.shape[1:3]), dU.view_as(U)
 
 
 def _spread(matrix: Tensor, blocks: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 from scipy.ndimage import gaussian_filter
 
 import dipexp
-from dipexp.coils.espirit import anatomy
+from dipexp.coils.espirit import Coarse, anatomy
 from dipexp.data.simulate import head, simulate
 from dipexp.errors import DataError
 from dipexp.feedback.iteration import _reordering
@@ -66,7 +66,7 @@ def test_the_crop_keeps_bright_and_enclosed_anatomy_whatever_its_eigenvalue():
     image, values = torch.zeros(1, 64, 64), torch.full((64, 64), 0.5)
     image[:, 8:40, 16:48] = 1
     values[4:60, 12:52], values[4:20, 12:30], values[50:54, 30:34] = 0.999, 0.93, 0.1
-    kept = anatomy(values, fft2c(image)[:, 16:48, 16:48], crop=0.99)
+    kept = anatomy(values, Coarse(fft2c(image)[:, 16:48, 16:48], values.shape), crop=0.99)
     assert kept[4:60, 12:52].all() and not kept[:, :8].any()
 
 

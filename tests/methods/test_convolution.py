@@ -19,7 +19,7 @@ def stock(x, weight, stride, transposed):
     return (F.conv_transpose2d if transposed else F.conv2d)(x, weight, None, stride, margin)
 
 
-@pytest.mark.parametrize("size", [(1, 2), (12, 8), (7, 30)])
+@pytest.mark.parametrize("size", [(1, 2), (12, 8), (12, 9), (7, 30)])
 @pytest.mark.parametrize(
     ("way", "kernel", "stride", "transposed"),
     [("ByBands", *case) for case in STRIDED + TILED] + [("Tiled", *case) for case in TILED],

@@ -42,7 +42,8 @@ class Work:
             batch = names[start : start + self.cfg.together]
 
             def on_log(progress: Progress, done: int = start, size: int = len(batch)) -> None:
-                report(done + size * progress.step / max(progress.steps, 1), progress.metrics)
+                # The first step warms up, and so says nothing about the time left.
+                report(done + size * (progress.step - 1) / progress.steps, progress.metrics)
 
             fit = partial(fit_slices, self.cfg, on_log=on_log, weights=self._start_of(batch[0]))
             self._fit_batch(inputs, batch, fit)

@@ -25,7 +25,9 @@ def watching(out: Path, pending: dict[Job, int], total: int) -> Iterator[None]:
         shown.set_postfix_str(
             f"{sum(not n for n in left.values())}/{len(left)} jobs", refresh=False
         )
-        shown.update(total - sum(left.values()) - shown.n)
+        # Redrawn between two logged steps, the time left would grow with the clock.
+        if (moved := total - sum(left.values()) - shown.n) or shown.n == shown.initial:
+            shown.update(moved)
 
     def keep_looking() -> None:
         while not over.wait(1):

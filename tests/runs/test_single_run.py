@@ -4,6 +4,7 @@ import shutil
 import signal
 import sys
 import tracemalloc
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from skimage.metrics import peak_signal_noise_ratio
 
 from dipexp import cli
 from dipexp.recon import fit
-from dipexp.runs import figure
+from dipexp.runs import figure, single
 
 
 def test_a_run_writes_every_output(drawn):
@@ -256,6 +257,14 @@ def test_a_later_format_is_refused_by_name(command, scan):
     command(scan, *CLASSICAL, "out=out")
     Path("out/state/run.json").write_text(json.dumps({"format": 99}))
     assert "upgrade dipexp" in command(scan, *CLASSICAL, "out=out").errors[0]
+
+
+def test_the_time_left_is_not_estimated_from_the_first_step(command, scan, monkeypatch):
+    shares = []
+    report = nullcontext(lambda slices, _: shares.append(slices))
+    monkeypatch.setattr(single, "progress_bar", lambda *_: report)
+    assert command(scan, *QUICK, "data.slices=0").status == 0
+    assert shares == [0, 0, 1 / 3, 2 / 3, 1]
 
 
 def test_the_real_command_puts_only_its_progress_on_standard_error(scan):

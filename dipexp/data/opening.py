@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dipexp.data.formats.arrays import arrays_in
-from dipexp.data.formats.bare import read_array, read_arrays
+from dipexp.data.formats.bare import read_array, read_bare
 from dipexp.data.options import Options
 from dipexp.data.pictures import PictureScan, as_pixels, example_picture, read_picture
 from dipexp.data.scan import KspaceScan, Scan
@@ -64,4 +63,4 @@ def _read(path: Path, options: Options) -> Volume:
         from dipexp.data.formats.twix import read_twix
 
         return read_twix(path)
-    return read_arrays(arrays_in(path), options)
+    return read_bare(path, options)

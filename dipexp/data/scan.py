@@ -67,11 +67,9 @@ class KspaceScan(Scan):
         self.crop = (min(wanted[0], rows), min(wanted[1], columns))
         self._mask = self._maps = self._whitener = self._noise_std = None
         if options.mask_path:
-            self._mask = read_mask(
-                options.mask_path, (rows, columns), volume.transposed, volume.first_axis
-            )
+            self._mask = read_mask(options.mask_path, (rows, columns), volume.placement)
         if options.maps_path:
-            self._maps = read_maps(options.maps_path, len(self), volume.shape, volume.transposed)
+            self._maps = read_maps(options.maps_path, len(self), volume.shape, volume.placement)
         if options.prewhiten and volume.noise is not None:
             self._whitener, deviation = whitener(volume.noise)
             self._noise_std = volume.noise_gain and deviation * volume.noise_gain**0.5

@@ -26,6 +26,18 @@ class Plane(NamedTuple):
     averages: float = 1.0
 
 
+class Placement(NamedTuple):
+    """Where a slice lies among its file's axes. The user's mask and maps lie likewise."""
+
+    transposed: bool = False
+    """Whether the file has its columns before its rows."""
+    first_axis: int = 0
+    """Which of a BART file's axes the plane starts at."""
+
+
+AS_READ = Placement()
+
+
 @dataclass(frozen=True)
 class Geometry:
     """Sizes in millimetres, and places in DICOM's patient frame (left, posterior, superior)."""
@@ -76,10 +88,7 @@ class Volume:
     """Finds the peak of the volume's image without reading it all, where the file allows."""
     acquisition: str | None = None
     geometry: Geometry | None = None
-    transposed: bool = False
-    """Whether the file has its columns before its rows."""
-    first_axis: int = 0
-    """Which of a BART file's axes the plane starts at."""
+    placement: Placement = AS_READ
     notes: list[str] = field(default_factory=list)
 
 

@@ -1,3 +1,4 @@
+import h5py
 import numpy as np
 import pytest
 from PIL import Image
@@ -213,6 +214,26 @@ def test_a_users_maps(tmp_path):
     ]:
         with pytest.raises(DataError, match=rf"wrong\.npy.*{cause}"):
             read(path, maps=save(tmp_path / "wrong.npy", wrong))
+
+
+@pytest.mark.parametrize("target", ["a/{}", "a/{}_2"])
+@pytest.mark.parametrize("link", [lambda node: h5py.SoftLink(node.name), lambda node: node])
+def test_a_scan_its_mask_and_its_maps_may_be_links(tmp_path, link, target):
+    with h5py.File(path := tmp_path / "a.h5", "w") as file:
+        for name, array in {"ksp": KSPACE, "mask": LINES, "csm": 2 * KSPACE}.items():
+            file[name] = link(file.create_dataset(target.format(name), data=array))
+    (item,) = read(path, mask=path, maps=path)
+    assert (item.mask == LINES).all()
+    np.testing.assert_array_equal(item.maps, [2 * KSPACE])
+
+
+@pytest.mark.parametrize(("target", "cause"), [("b.h5", "other files"), ("gone.h5", "missing")])
+def test_no_other_array_stands_in_for_maps_that_link_elsewhere(tmp_path, target, cause):
+    with h5py.File(tmp_path / "a.h5", "w") as file, h5py.File(tmp_path / "b.h5", "w") as other:
+        file["kspace"] = other["maps"] = KSPACE
+        file["maps"] = h5py.ExternalLink(tmp_path / target, "maps")
+    with pytest.raises(DataError, match=f"'maps' is .*{cause}"):
+        read(tmp_path / "a.h5", maps=tmp_path / "a.h5")
 
 
 @pytest.mark.parametrize("count", [2, 3])

@@ -19,8 +19,11 @@ MAX_INFLATION = 1100
 """Deflate shrinks by at most 1032 to 1, so a file this much smaller than its array lacks data."""
 
 
-def arrays_in(path: Path) -> dict[str, Stored]:
-    """Every array of numbers in a file, by name. Nothing is unpickled."""
+def arrays_in(path: Path, wanted: Sequence[str]) -> dict[str, Stored]:
+    """Every array of numbers in a file, by name. Nothing is unpickled.
+
+    Of HDF5's links, only those with a `wanted` name are followed.
+    """
     match path.suffix.lower():
         case ".npy":
             with path.open("rb") as file:
@@ -30,9 +33,9 @@ def arrays_in(path: Path) -> dict[str, Stored]:
         case ".cfl":
             return {"": _cfl(path)}
         case ".mat":
-            return _matlab(path)
+            return _matlab(path, wanted)
         case suffix if suffix in HDF5_SUFFIXES:
-            return hdf5_arrays(path)
+            return _hdf5(path, wanted)
     raise DataError(f"the suffix {path.suffix!r} is not that of a format that holds arrays")
 
 
@@ -101,11 +104,11 @@ def _npz(path: Path) -> dict[str, Stored]:
     return arrays
 
 
-def _matlab(path: Path) -> dict[str, Stored]:
+def _matlab(path: Path, wanted: Sequence[str]) -> dict[str, Stored]:
     import h5py
 
     if h5py.is_hdf5(path):
-        return hdf5_arrays(path, matlab=True)
+        return _hdf5(path, wanted, matlab=True)
     loaded = _load_matlab(path, _stamp(path))
     return {
         name: Stored("MATLAB", array.shape, partial(_from_matlab, path, name))
@@ -153,8 +156,8 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
         yield name, value
 
 
-def hdf5_arrays(path: Path, matlab: bool = False, names: Sequence[str] = ()) -> dict[str, Stored]:
-    """Of links, only `names` are followed. MATLAB 7.3 is HDF5 with the axes reversed."""
+def _hdf5(path: Path, wanted: Sequence[str], matlab: bool = False) -> dict[str, Stored]:
+    """MATLAB 7.3 is HDF5 with the axes reversed."""
     import h5py
 
     arrays, order = {}, slice(None, None, -1 if matlab else 1)
@@ -176,9 +179,10 @@ def hdf5_arrays(path: Path, matlab: bool = False, names: Sequence[str] = ()) -> 
         arrays[name] = Stored("MATLAB 7.3" if matlab else "HDF5", node.shape[order], get)
 
     with h5py.File(path, "r") as file:
-        file.visititems(add)
-        for name in names:
-            if file.get(name) is None and file.get(name, getlink=True):
+        named = {name: file.get(name) for name in wanted if file.get(name, getlink=True)}
+        for name, node in named.items():
+            if node is None:
                 raise DataError(f"its {name!r} is a link to something that is missing")
-            add(name, file.get(name))
+            add(name, node)
+        file.visititems(lambda name, node: None if node in named.values() else add(name, node))
     return arrays

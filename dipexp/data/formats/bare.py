@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ from numpy.typing import NDArray
 
 from dipexp.data.companions import MAPS_NAMES, read_mask
 from dipexp.data.domain import guess_domain, peaks_at_centre, to_kspace
+from dipexp.data.formats.arrays import arrays_in
 from dipexp.data.fourier import PLANE, ifft, power
 from dipexp.data.hybrid import Hybrid
 from dipexp.data.layout import Axes, guess_axes, named_axes, spelled
 from dipexp.data.options import Options
 from dipexp.data.sampling import above_rounding
 from dipexp.data.stored import Arranged, Stored, choose, is_named
-from dipexp.data.volume import MIN_SIDE, Plane, Volume, check_limits, middle_out
+from dipexp.data.volume import MIN_SIDE, Placement, Plane, Volume, check_limits, middle_out
 from dipexp.errors import DataError
 
 KSPACE_NAMES = ("kspace", "k_space", "ksp", "kdata", "kspace_data")
@@ -29,8 +31,9 @@ DOMAIN_WORDS = {
 }
 
 
-def read_arrays(arrays: dict[str, Stored], options: Options) -> Volume:
+def read_bare(path: Path, options: Options) -> Volume:
     """Read the array that `data.key` names, or the only one that can be meant."""
+    arrays = arrays_in(path, [options.key] if options.key else KSPACE_NAMES)
     listing = ", ".join(f"{name!r} {array.shape}" for name, array in list(arrays.items())[:12])
     if list(arrays) == [""]:
         return read_array(arrays[""], options)
@@ -66,8 +69,11 @@ def read_array(stored: Stored, options: Options, key: str = "", axes: Axes = ())
     count, partitions = array.size("slice"), array.size("partition")
     check_limits(count, *array.shape, *[partitions] * (partitions > 1))
 
-    transposed = axes.index("column") < axes.index("row")
-    domain = _domain(array, options, transposed) if options.domain == "auto" else options.domain
+    place = Placement(
+        transposed=axes.index("column") < axes.index("row"),
+        first_axis=int(stored.format == "BART" and axes[:2] == (None, "row")),
+    )
+    domain = _domain(array, options, place) if options.domain == "auto" else options.domain
     note = (
         f"Read {f'{key!r} ' if key else ''}{'x'.join(map(str, stored.shape))} as "
         f"{DOMAIN_WORDS[domain]}: data.domain={domain} {spelled(axes)}."
@@ -81,23 +87,15 @@ def read_array(stored: Stored, options: Options, key: str = "", axes: Axes = ())
     def read(number: int) -> Plane:
         return _plane(array.plane(number), domain)
 
-    notes = [note] + ["The image is saved with the readout along its rows."] * transposed
-    return Volume(
-        stored.format,
-        count,
-        array.shape,
-        read,
-        transposed=transposed,
-        first_axis=_first_axis(array),
-        notes=notes,
-    )
+    notes = [note] + ["The image is saved with the readout along its rows."] * place.transposed
+    return Volume(stored.format, count, array.shape, read, placement=place, notes=notes)
 
 
-def _domain(array: Arranged, options: Options, transposed: bool) -> str:
+def _domain(array: Arranged, options: Options, place: Placement) -> str:
     """Judge by a plane near the middle, which also shows up most wrong guesses of the axes."""
     partitions, mask = array.size("partition"), None
     if options.mask_path and partitions == 1:
-        mask = read_mask(options.mask_path, array.shape[1:], transposed, _first_axis(array))
+        mask = read_mask(options.mask_path, array.shape[1:], place)
     for number in middle_out(array.size("slice")):
         if (probe := array.plane(number, partitions // 2)).any():
             break
@@ -137,10 +135,6 @@ def _cut(array: Arranged, domain: str) -> Callable[[int], Plane]:
         return Hybrid(partition, rows, (coils, columns, array.size("partition")))
 
     return lambda index: _plane(hybrid(index // rows)[index % rows], domain)
-
-
-def _first_axis(array: Arranged) -> int:
-    return int(array.stored.format == "BART" and array.axes[:2] == (None, "row"))
 
 
 def _bart_axes(shape: tuple[int, ...]) -> Axes:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dipexp.data.companions import fit_mask
-from dipexp.data.formats.arrays import hdf5_arrays
+from dipexp.data.formats.arrays import arrays_in
 from dipexp.data.formats.bare import read_array
 from dipexp.data.formats.header import Encoding, parse_header
 from dipexp.data.fourier import image_of
@@ -32,7 +32,7 @@ def read_fastmri(path: Path, options: Options) -> Volume:
     with h5py.File(path, "r") as file:
         header = parse_header(file["ismrmrd_header"][()]) if "ismrmrd_header" in file else None
         kind = file.attrs.get("acquisition")
-    arrays = hdf5_arrays(path, names=("kspace", "mask"))
+    arrays = arrays_in(path, ("kspace", "mask"))
     kspace, references = arrays["kspace"], [arrays[name] for name in REFERENCES if name in arrays]
     pair = ("complex",) * (kspace.real and kspace.shape[-1:] == (2,))
     plain = {3: ("slice", "row", "column"), 4: ("slice", "coil", "row", "column")}
@@ -49,7 +49,7 @@ def read_fastmri(path: Path, options: Options) -> Volume:
     if "mask" in arrays and sum(size > 1 for size in arrays["mask"].shape) > 2:
         volume.notes.append("Left out its mask of over two axes: zeros in k-space mark the gaps.")
     elif "mask" in arrays:
-        mask = fit_mask(arrays["mask"], (rows, columns), volume.transposed)
+        mask = fit_mask(arrays["mask"], (rows, columns), volume.placement)
         volume.read = _masked(volume.read, mask)
     if header:
         volume.crop = (header.recon_matrix[0] or rows, header.recon_matrix[1] or columns)

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import h5py
 
-from dipexp.data.formats.arrays import hdf5_arrays
-from dipexp.data.formats.bare import read_arrays
+from dipexp.data.formats.bare import read_bare
 from dipexp.data.formats.fastmri import is_fastmri, read_fastmri
 from dipexp.data.options import Options
 from dipexp.data.volume import Volume
@@ -31,4 +30,4 @@ def read_hdf5(path: Path, options: Options) -> Volume:
         return read_ismrmrd(path, scans[0])
     if groups:
         raise DataError("it is an ISMRMRD file without raw data")
-    return read_arrays(hdf5_arrays(path, names=[options.key or "kspace"]), options)
+    return read_bare(path, options)

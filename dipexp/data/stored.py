@@ -1,7 +1,7 @@
 """An array that is read a part at a time, whichever file holds it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,7 +87,7 @@ def choose(arrays: dict[str, Stored], usual: tuple[str, ...]) -> list[str]:
     return named or large or list(arrays)
 
 
-def is_named(name: str, usual: tuple[str, ...]) -> bool:
+def is_named(name: str, usual: Sequence[str]) -> bool:
     """In any case, and within any group or struct."""
     return name.rpartition("/")[2].lower() in usual
 

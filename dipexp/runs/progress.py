@@ -23,11 +23,12 @@ def progress_bar(total: int, done: int) -> Iterator[Report]:
     with bar(total, done) as shown:
 
         def report(slices: float, metrics: dict[str, float]) -> None:
-            if not slices:  # The fitting begins: start-up says nothing about the time left.
-                shown.unpause()
             forms = {"loss": "loss {:.4g}", "psnr": "PSNR {:.2f} dB"}
             if known := [form.format(metrics[m]) for m, form in forms.items() if m in metrics]:
                 shown.set_postfix_str(", ".join(known), refresh=False)
+            if not slices:  # The fitting begins: start-up says nothing about the time left.
+                shown.unpause()
+                shown.refresh()
             shown.update(min(done + slices, total) - shown.n)
 
         yield report

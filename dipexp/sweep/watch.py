@@ -1,5 +1,6 @@
 """One progress bar for the whole sweep. Jobs may be on other machines, so it reads their files."""
 
+import math
 import shutil
 import threading
 from collections.abc import Iterator
@@ -26,8 +27,9 @@ def watching(out: Path, pending: dict[Job, int], total: int) -> Iterator[None]:
             f"{sum(not n for n in left.values())}/{len(left)} jobs", refresh=False
         )
         # Redrawn between two logged steps, the time left would grow with the clock.
-        if (moved := total - sum(left.values()) - shown.n) or shown.n == shown.initial:
-            shown.update(moved)
+        done = total - sum(left.values())
+        if done == shown.initial or not math.isclose(done, shown.last_print_n):
+            shown.update(done - shown.n)
 
     def keep_looking() -> None:
         while not over.wait(1):

@@ -222,17 +222,27 @@ def test_a_scan_its_mask_and_its_maps_may_be_links(tmp_path, link, target):
     with h5py.File(path := tmp_path / "a.h5", "w") as file:
         for name, array in {"ksp": KSPACE, "mask": LINES, "csm": 2 * KSPACE}.items():
             file[name] = link(file.create_dataset(target.format(name), data=array))
+        file[b"gr\xfc\xdf/note"] = 1
     (item,) = read(path, mask=path, maps=path)
     assert (item.mask == LINES).all()
     np.testing.assert_array_equal(item.maps, [2 * KSPACE])
 
 
+@pytest.mark.parametrize("link", [h5py.SoftLink, lambda name: h5py.ExternalLink("gone.h5", name)])
+def test_a_further_link_of_a_usual_name_changes_nothing(tmp_path, link):
+    with h5py.File(path := tmp_path / "a.h5", "w") as file:
+        file["kdata"], file["smaps"] = KSPACE, 2 * KSPACE
+        file["ksp"], file["csm"] = link("/kdata"), link("/smaps")
+    np.testing.assert_array_equal(read(path, maps=path)[0].maps, [2 * KSPACE])
+
+
+@pytest.mark.parametrize(("name", "there"), [("maps", "maps"), ("a/Sens", "maps"), ("maps", "/")])
 @pytest.mark.parametrize(("target", "cause"), [("b.h5", "other files"), ("gone.h5", "missing")])
-def test_no_other_array_stands_in_for_maps_that_link_elsewhere(tmp_path, target, cause):
+def test_no_array_stands_in_for_maps_that_link_elsewhere(tmp_path, name, there, target, cause):
     with h5py.File(tmp_path / "a.h5", "w") as file, h5py.File(tmp_path / "b.h5", "w") as other:
         file["kspace"] = other["maps"] = KSPACE
-        file["maps"] = h5py.ExternalLink(tmp_path / target, "maps")
-    with pytest.raises(DataError, match=f"'maps' is .*{cause}"):
+        file[name] = h5py.ExternalLink(tmp_path / target, there)
+    with pytest.raises(DataError, match=f"'{name}' is .*{cause}"):
         read(tmp_path / "a.h5", maps=tmp_path / "a.h5")
 
 

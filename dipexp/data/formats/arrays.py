@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dipexp.data.source import HDF5_SUFFIXES, sibling
-from dipexp.data.stored import Index, Stored, are_numbers, check_numbers
+from dipexp.data.stored import Index, Stored, are_numbers, check_numbers, is_named
 from dipexp.errors import DataError
 
 MAX_INFLATION = 1100
@@ -22,7 +22,7 @@ MAX_INFLATION = 1100
 def arrays_in(path: Path, wanted: Sequence[str]) -> dict[str, Stored]:
     """Every array of numbers in a file, by name. Nothing is unpickled.
 
-    Of HDF5's links, only those with a `wanted` name are followed.
+    `wanted` are the names that one array may have, the likeliest first. They select HDF5's links.
     """
     match path.suffix.lower():
         case ".npy":
@@ -157,17 +157,17 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
 
 
 def _hdf5(path: Path, wanted: Sequence[str], matlab: bool = False) -> dict[str, Stored]:
-    """MATLAB 7.3 is HDF5 with the axes reversed."""
+    """MATLAB 7.3 is HDF5 with the axes reversed. h5py gives a name as bytes unless it is UTF-8."""
     import h5py
 
     arrays, order = {}, slice(None, None, -1 if matlab else 1)
 
     def add(name: str, node: Any) -> None:
-        if not isinstance(node, h5py.Dataset) or name.startswith("#") or node.shape is None:
+        if str(name).startswith("#") or node.shape is None:
             return
         if not are_numbers(node.dtype) or node.attrs.get("MATLAB_class") == b"char":
             return
-        if node.external or node.is_virtual or not path.samefile(node.file.filename):
+        if node.external or node.is_virtual:
             raise DataError(f"its dataset {name!r} is stored in other files")
         _check_held(node.shape, node.dtype.itemsize, MAX_INFLATION * path.stat().st_size)
 
@@ -176,13 +176,34 @@ def _hdf5(path: Path, wanted: Sequence[str], matlab: bool = False) -> dict[str, 
                 values = np.asarray(file[name][index[order]])
             return values.T if matlab else values
 
-        arrays[name] = Stored("MATLAB 7.3" if matlab else "HDF5", node.shape[order], get)
+        arrays[str(name)] = Stored("MATLAB 7.3" if matlab else "HDF5", node.shape[order], get)
 
     with h5py.File(path, "r") as file:
-        named = {name: file.get(name) for name in wanted if file.get(name, getlink=True)}
-        for name, node in named.items():
-            if node is None:
-                raise DataError(f"its {name!r} is a link to something that is missing")
+        for node, name in _datasets(file, wanted).items():
             add(name, node)
-        file.visititems(lambda name, node: None if node in named.values() else add(name, node))
     return arrays
+
+
+def _datasets(file: Any, wanted: Sequence[str]) -> dict[Any, str]:
+    """One name for each dataset. A link is followed only if it may be the `wanted` array."""
+    import h5py
+
+    names: dict[Any, str] = {}
+    links: list[str] = []
+
+    def note(name: str, node: Any) -> None:
+        if isinstance(node, h5py.Dataset):
+            names[node] = name
+
+    file.visititems(note)
+    if file.get(wanted[0], getlink=True):
+        links.append(wanted[0])
+    elif not any(is_named(str(name), wanted) for name in names.values()):
+        file.visit_links(lambda name: links.append(name) if is_named(str(name), wanted) else None)
+    for name in links:
+        if (node := file.get(name)) is None:
+            raise DataError(f"its {name!r} is a link to something that is missing")
+        if node.file != file:
+            raise DataError(f"its {name!r} is stored in other files")
+        note(name, node)
+    return names

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
@@ -90,7 +91,10 @@ class Coarse:
         self.calibration = calibration
         self.coils = fft.fftshift(fft.ifft2(calibration * down[:, None] * across, size), PLANE)
         self.image = rss(self.coils)
-        self.brightness = self.image.quantile(0.99)
+
+    @cached_property
+    def brightness(self) -> Tensor:
+        return self.image.quantile(0.99)
 
 
 def anatomy(values: Tensor, coarse: Coarse, crop: float) -> Tensor:

@@ -1,5 +1,6 @@
 """A job: some of one cell's slices. All that it needs is in the cell's folder."""
 
+import math
 import os
 import sys
 import time
@@ -116,7 +117,7 @@ def _fit(out: Path, job: Job, names: list[str]) -> None:
     changed = work.identity.changed_code(code_of(work.identity.settings))
     if changed and not work.cfg.accept_code_change:
         raise ConfigError(f"{changed[0]} changed after the sweep began.")
-    before, last = job.stop - job.start - len(names), time.monotonic()
+    before, last = job.stop - job.start - len(names), -math.inf
 
     def report(slices: float, _: dict[str, float]) -> None:
         nonlocal last

@@ -3,6 +3,7 @@
 import math
 import shutil
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,12 +18,16 @@ def watching(out: Path, pending: dict[Job, int], total: int) -> Iterator[None]:
     """`pending` is the number of slices that each job has to fit, of `total` in the sweep."""
     shutil.rmtree(out / "state" / "progress", ignore_errors=True)
     left: dict[Job, float] = dict(pending)
-    over = threading.Event()
+    over, begun = threading.Event(), False
 
     def look() -> None:
+        nonlocal begun
         for job in [job for job, slices in left.items() if slices]:
             if said := read_json(job.counter(out)):
                 left[job] = job.stop - job.start - said["done"]
+                if not begun:  # Queueing and start-up say nothing about the time left.
+                    shown.start_t = shown.last_print_t = time.time()
+                    begun = True
         shown.set_postfix_str(
             f"{sum(not n for n in left.values())}/{len(left)} jobs", refresh=False
         )

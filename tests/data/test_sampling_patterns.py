@@ -228,6 +228,12 @@ def test_a_scan_its_mask_and_its_maps_may_be_links(tmp_path, link, target):
     np.testing.assert_array_equal(item.maps, [2 * KSPACE])
 
 
+def test_a_name_need_not_be_utf_8(tmp_path):
+    with h5py.File(path := tmp_path / "a.h5", "w") as file:
+        file[b"gr\xfc\xdf"] = KSPACE
+    np.testing.assert_array_equal(read(path)[0].kspace, KSPACE)
+
+
 @pytest.mark.parametrize("link", [h5py.SoftLink, lambda name: h5py.ExternalLink("gone.h5", name)])
 def test_a_further_link_of_a_usual_name_changes_nothing(tmp_path, link):
     with h5py.File(path := tmp_path / "a.h5", "w") as file:

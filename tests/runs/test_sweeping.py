@@ -10,7 +10,10 @@ from run_support import CLASSICAL, QUICK, images, result, rows, start, wait_for,
 
 from dipexp import report
 from dipexp.errors import DipexpError
-from dipexp.sweep import launch, worker
+from dipexp.runs.progress import bar
+from dipexp.runs.stored import write_json
+from dipexp.sweep import launch, watch, worker
+from dipexp.sweep.job import Job
 from dipexp.sweep.plan import Plan
 
 
@@ -22,6 +25,15 @@ def psnr_rows(out):
 def alive(pid):
     stat = Path(f"/proc/{pid}/stat")
     return stat.exists() and stat.read_text().rpartition(")")[2].split()[0] != "Z"
+
+
+def test_the_time_left_leaves_out_the_wait_in_a_queue(tmp_path, monkeypatch, capsys):
+    job, shown = Job("cell", 0, 2), bar(2)
+    shown.start_t -= 5 * 3600
+    monkeypatch.setattr(watch, "bar", lambda *_: shown)
+    with watch.watching(tmp_path, {job: 2}, 2):
+        write_json(job.counter(tmp_path), {"done": 1})
+    assert "1.0/2 slices [00:" in capsys.readouterr().err
 
 
 def test_a_grid_gets_a_table_of_its_cells_scores(command, scan):

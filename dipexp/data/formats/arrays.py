@@ -15,14 +15,16 @@ from dipexp.data.source import HDF5_SUFFIXES, sibling
 from dipexp.data.stored import Index, Stored, are_numbers, check_numbers, is_named
 from dipexp.errors import DataError
 
+type Wanted = Sequence[Sequence[str]]
 MAX_INFLATION = 1100
 """Deflate shrinks by at most 1032 to 1, so a file this much smaller than its array lacks data."""
 
 
-def arrays_in(path: Path, wanted: Sequence[str]) -> dict[str, Stored]:
+def arrays_in(path: Path, *wanted: Sequence[str]) -> dict[str, Stored]:
     """Every array of numbers in a file, by name. Nothing is unpickled.
 
-    `wanted` are the names that one array may have, the likeliest first. They select HDF5's links.
+    Each of `wanted` is the names that one array may have, the likeliest first. They select HDF5's
+    links.
     """
     match path.suffix.lower():
         case ".npy":
@@ -104,7 +106,7 @@ def _npz(path: Path) -> dict[str, Stored]:
     return arrays
 
 
-def _matlab(path: Path, wanted: Sequence[str]) -> dict[str, Stored]:
+def _matlab(path: Path, wanted: Wanted) -> dict[str, Stored]:
     import h5py
 
     if h5py.is_hdf5(path):
@@ -156,27 +158,28 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
         yield name, value
 
 
-def _hdf5(path: Path, wanted: Sequence[str], matlab: bool = False) -> dict[str, Stored]:
-    """MATLAB 7.3 is HDF5 with the axes reversed. h5py gives a name as bytes unless it is UTF-8."""
+def _hdf5(path: Path, wanted: Wanted, matlab: bool = False) -> dict[str, Stored]:
+    """MATLAB 7.3 is HDF5 with the axes reversed."""
     import h5py
 
     arrays, order = {}, slice(None, None, -1 if matlab else 1)
 
     def add(name: str, node: Any) -> None:
-        if str(name).startswith("#") or node.shape is None:
+        if name.startswith("#") or node.shape is None:
             return
         if not are_numbers(node.dtype) or node.attrs.get("MATLAB_class") == b"char":
             return
         if node.external or node.is_virtual:
             raise DataError(f"its dataset {name!r} is stored in other files")
         _check_held(node.shape, node.dtype.itemsize, MAX_INFLATION * path.stat().st_size)
+        address = node.name
 
         def get(index: Index) -> NDArray[Any]:
             with h5py.File(path, "r") as file:
-                values = np.asarray(file[name][index[order]])
+                values = np.asarray(file[address][index[order]])
             return values.T if matlab else values
 
-        arrays[str(name)] = Stored("MATLAB 7.3" if matlab else "HDF5", node.shape[order], get)
+        arrays[name] = Stored("MATLAB 7.3" if matlab else "HDF5", node.shape[order], get)
 
     with h5py.File(path, "r") as file:
         for node, name in _datasets(file, wanted).items():
@@ -184,23 +187,29 @@ def _hdf5(path: Path, wanted: Sequence[str], matlab: bool = False) -> dict[str, 
     return arrays
 
 
-def _datasets(file: Any, wanted: Sequence[str]) -> dict[Any, str]:
-    """One name for each dataset. A link is followed only if it may be the `wanted` array."""
+def _datasets(file: Any, wanted: Wanted) -> dict[Any, str]:
+    """One name for each dataset. A link is followed only if it may be a `wanted` array.
+
+    h5py gives a name as bytes unless it is UTF-8.
+    """
     import h5py
 
     names: dict[Any, str] = {}
-    links: list[str] = []
 
-    def note(name: str, node: Any) -> None:
+    def note(name: str | bytes, node: Any) -> None:
         if isinstance(node, h5py.Dataset):
-            names[node] = name
+            names[node] = str(name)
+
+    def links(usual: Sequence[str]) -> list[str | bytes]:
+        if file.get(usual[0], getlink=True):
+            return [usual[0]]
+        every: list[str | bytes] = []
+        if not any(is_named(name, usual) for name in names.values()):
+            file.visit_links(every.append)
+        return [name for name in every if is_named(str(name), usual)]
 
     file.visititems(note)
-    if file.get(wanted[0], getlink=True):
-        links.append(wanted[0])
-    elif not any(is_named(str(name), wanted) for name in names.values()):
-        file.visit_links(lambda name: links.append(name) if is_named(str(name), wanted) else None)
-    for name in links:
+    for name in [name for usual in wanted for name in links(usual)]:
         if (node := file.get(name)) is None:
             raise DataError(f"its {name!r} is a link to something that is missing")
         if node.file != file:

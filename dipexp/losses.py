@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from torch import Generator, Tensor
+from torch import Generator, Tensor, nn
 
 from dipexp.linalg import DampedInverse
 from dipexp.operators import Operator, as_real, inner
@@ -68,7 +68,17 @@ class GSURE(Loss):
         correction = 2 * s / self.probe * inner(Wb, change) - s**2 * inner(Wb, Wb)
         data = _squared(self.weighted(A, A(x) - y), x, problem)
         risk = data.value + correction / problem.grid
-        return data._replace(value=risk.where(risk > 0, risk.detach()) if self.floor else risk)
+        return data._replace(value=_floored(risk, f) if self.floor else risk)
+
+
+def _floored(risk: Tensor, f: Estimate) -> Tensor:
+    """`risk`, with a gradient of zero unless it is positive, as in most steps of a long fit.
+
+    A CPU can look at the sign without waiting, and then sends no zeros back through the layers.
+    """
+    if risk.is_cpu and isinstance(f, nn.Module) and risk <= 0:
+        return risk.detach() + 0 * sum(weight.sum() for weight in f.parameters())
+    return risk.where(risk > 0, risk.detach())
 
 
 def _squared(residual: Tensor, x: Tensor, problem: Problem) -> Misfit:

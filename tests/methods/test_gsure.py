@@ -85,3 +85,17 @@ def test_the_floor_keeps_a_long_fit_from_ruining_the_image(fit):
     long = "task=denoise data.size=[24,24] loss=gsure arch.width=16 steps=250"
     kept, ruined = (fit(long, f"loss.floor={floor}").scores["psnr"] for floor in (True, False))
     assert kept > ruined + 2
+
+
+@pytest.mark.parametrize("case", ["reg=none", "reg=[tv,lipschitz]", "optimizer=muon"])
+def test_a_fit_is_the_same_without_the_zeros_sent_back_from_the_floor(fit, monkeypatch, case):
+    noisy = f"task=denoise data.size=[24,24] loss=gsure arch.width=8 steps=60 log_every=1 {case}"
+    short, signs = fit(noisy), set()
+
+    def in_full(risk, f):
+        signs.add(bool(risk > 0))
+        return risk * (risk > 0)
+
+    monkeypatch.setattr("dipexp.losses._floored", in_full)
+    np.testing.assert_array_equal(short.image, fit(noisy).image)
+    assert signs == {True, False}

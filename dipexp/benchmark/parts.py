@@ -17,6 +17,8 @@ from dipexp.recon.build import build
 from dipexp.recon.hardware import fitting
 
 WEIGHT = 0.002
+HEAP_STEPS = 3
+"""The first steps of a fit grow the heap, and wait for its fresh pages."""
 
 
 def _peer(python: str | None, name: str, scan: Path) -> list[float]:
@@ -72,6 +74,8 @@ def _one_size(size: Size, folder: Path, python: str | None, budget: float) -> It
     fit = prepared(f"{size.overrides()} device=cpu {HEADLINE}")
     module = fit.module
     assert module is not None
+    for _ in range(HEAP_STEPS):
+        module.step(fit.task.problem)
     step = seconds(partial(module.step, fit.task.problem), budget)
     deepinv = {"deepinv's ConvDecoder": _peer(python, "deepinv", scan)}
     yield row("A step of the paper's method", step, **deepinv)

@@ -72,7 +72,7 @@ class GSURE(Loss):
 
 
 def _floored(risk: Tensor, f: Estimate) -> Tensor:
-    """`risk`, with a gradient of zero unless it is positive, as in most steps of a long fit.
+    """`risk`, with a gradient of zero unless it is positive.
 
     A CPU can look at the sign without waiting, and then sends no zeros back through the layers.
     """

@@ -25,7 +25,7 @@ class DeepImagePrior(LightningModule):
 
     Its dataset is one slice's `Problem`, once for each step. The rate falls linearly to zero over
     the last `decay` share of the steps. `observer` gets the step and the loss at each logged step.
-    A step reads nothing back from the device, so that on CUDA it is one graph.
+    On CUDA a step reads nothing back from the device, so that it is one graph.
     """
 
     def __init__(

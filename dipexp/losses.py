@@ -1,8 +1,8 @@
 """Losses. Each is a mean over the real components of the whole k-space grid."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from torch import Generator, Tensor, nn
+from torch import Generator, Tensor
 
 from dipexp.linalg import DampedInverse
 from dipexp.operators import Operator, as_real, inner
@@ -68,17 +68,27 @@ class GSURE(Loss):
         correction = 2 * s / self.probe * inner(Wb, change) - s**2 * inner(Wb, Wb)
         data = _squared(self.weighted(A, A(x) - y), x, problem)
         risk = data.value + correction / problem.grid
-        return data._replace(value=_floored(risk, f) if self.floor else risk)
+        return data._replace(value=_floored(risk) if self.floor else risk)
 
 
-def _floored(risk: Tensor, f: Estimate) -> Tensor:
+def _floored(risk: Tensor) -> Tensor:
     """`risk`, with a gradient of zero unless it is positive.
 
     A CPU can look at the sign without waiting, and then sends no zeros back through the layers.
     """
-    if risk.is_cpu and isinstance(f, nn.Module) and risk <= 0:
-        return risk.detach() + 0 * sum(weight.sum() for weight in f.parameters())
+    if risk.is_cpu and risk <= 0:
+        return risk.detach() + 0 * sum(weight.sum().real for weight in _weights_behind(risk))
     return risk.where(risk > 0, risk.detach())
+
+
+def _weights_behind(value: Tensor) -> list[Tensor]:
+    """What `value.backward()` would give a gradient. Optimizers tell one of zero from none."""
+    nodes: set[Any] = set()
+    reached = {value.grad_fn}
+    while reached := reached - nodes - {None}:
+        nodes |= reached
+        reached = {before for node in reached if node for before, _ in node.next_functions}
+    return [node.variable for node in nodes if hasattr(node, "variable")]
 
 
 def _squared(residual: Tensor, x: Tensor, problem: Problem) -> Misfit:

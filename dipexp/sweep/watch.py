@@ -22,17 +22,19 @@ def watching(out: Path, pending: dict[Job, int], total: int) -> Iterator[None]:
 
     def look() -> None:
         nonlocal begun
+        under_way = False
         for job in [job for job, slices in left.items() if slices]:
             if said := read_json(job.counter(out)):
                 left[job] = job.stop - job.start - said["done"]
-                if not begun:  # Queueing and start-up say nothing about the time left.
-                    shown.start_t = shown.last_print_t = time.time()
-                    begun = True
+                under_way |= left[job] > 0
+        done = total - sum(left.values())
+        if under_way and not begun:  # Queueing and start-up say nothing about the time left.
+            shown.start_t = shown.last_print_t = time.time()
+            shown.initial, begun = done, True
         shown.set_postfix_str(
             f"{sum(not n for n in left.values())}/{len(left)} jobs", refresh=False
         )
         # Redrawn between two logged steps, the time left would grow with the clock.
-        done = total - sum(left.values())
         if done == shown.initial or not math.isclose(done, shown.last_print_n):
             shown.update(done - shown.n)
 

@@ -7,7 +7,7 @@ import torch
 from dipexp.coils.noise import noise_std
 from dipexp.data.simulate import simulate
 from dipexp.linalg import conjugate_gradient
-from dipexp.losses import GSURE
+from dipexp.losses import GSURE, _floored
 from dipexp.operators import ifft2c, inner, rss
 from dipexp.problem import Problem, white_noise
 from dipexp.recon.fit import SliceFit, fit_slices
@@ -92,10 +92,20 @@ def test_a_fit_is_the_same_without_the_zeros_sent_back_from_the_floor(fit, monke
     noisy = f"task=denoise data.size=[24,24] loss=gsure arch.width=8 steps=60 log_every=1 {case}"
     short, signs = fit(noisy), set()
 
-    def in_full(risk, f):
+    def in_full(risk):
         signs.add(bool(risk > 0))
         return risk * (risk > 0)
 
     monkeypatch.setattr("dipexp.losses._floored", in_full)
     np.testing.assert_array_equal(short.image, fit(noisy).image)
     assert signs == {True, False}
+
+
+def test_the_floor_gives_zeros_to_the_weights_in_use_and_skips_their_layers():
+    used = torch.ones(2, dtype=torch.cfloat, requires_grad=True)
+    layer, passes = used.exp(), []
+    layer.register_hook(passes.append)
+    risk = _floored(-inner(layer, layer))
+    risk.backward()
+    assert risk.item() == pytest.approx(-2 * np.e**2)
+    assert (used.grad.tolist(), passes) == ([0, 0], [])

@@ -33,7 +33,7 @@ def test_the_time_left_leaves_out_the_wait_in_a_queue(tmp_path, monkeypatch, cap
     monkeypatch.setattr(watch, "bar", lambda *_: shown)
     with watch.watching(tmp_path, {job: 2}, 2):
         write_json(job.counter(tmp_path), {"done": 1})
-    assert "1.0/2 slices [00:" in capsys.readouterr().err
+    assert "1.0/2 slices [00:00<?]" in capsys.readouterr().err
 
 
 def test_a_grid_gets_a_table_of_its_cells_scores(command, scan):

@@ -32,7 +32,7 @@ def read_fastmri(path: Path, options: Options) -> Volume:
     with h5py.File(path, "r") as file:
         header = parse_header(file["ismrmrd_header"][()]) if "ismrmrd_header" in file else None
         kind = file.attrs.get("acquisition")
-    arrays = arrays_in(path, ["kspace"], ["mask"])
+    arrays = arrays_in(path, ["mask"], ["kspace"])
     kspace, references = arrays["kspace"], [arrays[name] for name in REFERENCES if name in arrays]
     pair = ("complex",) * (kspace.real and kspace.shape[-1:] == (2,))
     plain = {3: ("slice", "row", "column"), 4: ("slice", "coil", "row", "column")}

@@ -209,7 +209,8 @@ STEPS = [
 
 
 @pytest.mark.parametrize("method", STEPS)
-def test_a_step_never_waits_on_the_host(toy, method):
+def test_a_step_never_waits_on_the_host(toy, method, monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)  # to take a GPU's branches
     fit = SliceFit(*toy(method, "arch.width=8"), torch.device("cpu"), None)
     problem = fit.task.fitted
     fit.module.step(problem)
